@@ -1,0 +1,41 @@
+if(TARGET LibTorch::CUDA AND LibTorch_CUDA_LIBRARY)
+  set(links_cuda ON)
+  set(unused_runtime "/without_cuda\\.cpp$")
+else()
+  set(unused_runtime "/runtime/cuda/")
+endif()
+
+# One library a folder. Each may use only what it links, which keeps the folders in layers.
+retort_add_library(core core LINKS xxHash::headers)
+retort_add_library(config config LINKS retort_core yaml-cpp::yaml-cpp)
+retort_add_library(weights weights LINKS retort_config nlohmann_json::nlohmann_json ZLIB::ZLIB)
+retort_add_library(distributed distributed LINKS retort_weights)
+retort_add_library(nn nn LINKS retort_weights)
+retort_add_library(passes passes LINKS retort_nn)
+retort_add_library(runtime runtime LINKS retort_passes retort_distributed EXCLUDE "${unused_runtime}")
+retort_add_library(data data LINKS retort_weights)
+retort_add_library(losses losses LINKS retort_nn)
+retort_add_library(optim optim LINKS retort_weights)
+retort_add_library(metrics metrics LINKS retort_weights)
+retort_add_library(inference inference LINKS retort_runtime retort_data retort_metrics)
+retort_add_library(train train LINKS retort_inference retort_losses retort_optim)
+
+# Given to one file, so that a new version recompiles nothing else.
+set_source_files_properties(core/version.cpp PROPERTIES
+                            COMPILE_DEFINITIONS "RETORT_VERSION=\"${PROJECT_VERSION}\"")
+
+if(CURL_FOUND AND OpenSSL_FOUND)
+  target_link_libraries(retort_weights PRIVATE CURL::libcurl OpenSSL::Crypto)
+  target_compile_definitions(retort_weights PRIVATE RETORT_HAS_DOWNLOADS=1)
+else()
+  message(STATUS "Downloads are off: they need libcurl and OpenSSL")
+  target_compile_definitions(retort_weights PRIVATE RETORT_HAS_DOWNLOADS=0)
+endif()
+
+target_link_libraries(retort_distributed PRIVATE LibTorch::Gloo)
+include(runtime/cuda/cuda.cmake)
+
+# Hot loops. The precompiled header is valid only for the flags it was built with.
+file(GLOB_RECURSE kernels CONFIGURE_DEPENDS runtime/kernels/*.cpp)
+set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS "-O3;-fno-math-errno"
+                                                  SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
