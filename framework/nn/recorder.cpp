@@ -1,0 +1,132 @@
+#include "nn/recorder.h"
+
+#include <c10/util/ScopeExit.h>
+
+#include "core/dotted_names.h"
+#include "core/error.h"
+#include "nn/module_tree.h"
+
+namespace retort {
+namespace {
+
+std::string usual_axes(const at::Tensor& tensor) {
+  switch (tensor.dim()) {
+    case 2:
+      return tensor.is_floating_point() ? "NC" : "NT";
+    case 3:
+      return tensor.is_floating_point() ? "NTC" : "NHW";
+    case 4:
+      return "NCHW";
+    default:
+      return "N" + std::string(static_cast<size_t>(std::max<int64_t>(tensor.dim() - 1, 0)), '?');
+  }
+}
+
+// Whether a value has one row for each token that `mask` marks.
+bool follows(const at::Tensor& tensor, const at::Tensor& mask) {
+  return tensor.dim() >= 2 && tensor.sizes().slice(0, 2) == mask.sizes();
+}
+
+}  // namespace
+
+const at::Tensor& batch_entry(const NamedTensors& batch, const std::string& entry) {
+  const auto found = batch.find(entry);
+  if (found == batch.end()) {
+    throw Mistake(fmt::format("the dataset has no {}", entry));
+  }
+  return found->second;
+}
+
+Value Recorder::input(const std::string& entry) {
+  for (ValueId id = 0; id < graph_.nodes.size(); ++id) {
+    if (!graph_.nodes[id].layer && graph_.nodes[id].name == entry) {
+      return {this, id};
+    }
+  }
+  const at::Tensor& tensor = batch_entry(example_, entry);
+  Node node;
+  node.name = entry;
+  node.info.axes = usual_axes(tensor);
+  if (entry == "inputs" && example_.contains("mask") && follows(tensor, example_.at("mask"))) {
+    node.info.mask = "mask";
+    node.info.axes = tensor.dim() == 2 ? "NT" : node.info.axes;
+  }
+  return append(std::move(node), tensor);
+}
+
+Value Recorder::mirror(Value foreign) {
+  example_ = foreign.recorder->example_;
+  Node node;
+  node.info = foreign.info();
+  return append(std::move(node), foreign.recorder->results_[foreign.id]);
+}
+
+void Recorder::name_modules(const std::string& prefix, Module& module) {
+  for (const auto& [path, inner] : modules_of(module)) {
+    names_.emplace(inner, join_path(prefix, path));
+  }
+}
+
+Value Recorder::call(Module& module, const Values& inputs) {
+  if (!names_.contains(&module)) {
+    return module.forward(inputs);
+  }
+  callers_.push_back(&module);
+  const auto leave = c10::make_scope_exit([&] { callers_.pop_back(); });
+  const Value output = module.forward(inputs);
+  calls_[&module].push_back({inputs.front().id, output.id});
+  return output;
+}
+
+Value Recorder::add_node(const std::shared_ptr<const Layer>& layer, const Values& inputs) {
+  Node node;
+  node.layer = layer;
+  node.owner = callers_.empty() ? nullptr : callers_.back();
+  node.name = unique_name(*layer, node.owner);
+  Tensors arguments;
+  for (const Value& input : inputs) {
+    node.inputs.push_back(input.id);
+    arguments.push_back(results_[input.id]);
+  }
+  const ValueInfo first = inputs.front().info();
+  at::Tensor result;
+  try {
+    const at::NoGradGuard no_gradients;
+    result = layer->compute(arguments, {});
+  } catch (const c10::Error& error) {
+    throw Mistake(
+        fmt::format("{} ({}) cannot take a value of shape {}", node.name, layer->type(), first.shape_text()),
+        message_of(error));
+  }
+  node.info.axes = layer->output_axes();
+  if (node.info.axes.empty()) {
+    const bool alike = std::ssize(first.shape) == result.dim() && at::isFloatingType(first.dtype);
+    node.info.axes = alike ? first.axes : usual_axes(result);
+  }
+  if (node.info.axes.starts_with("NT") && !first.mask.empty() && follows(result, example_.at(first.mask))) {
+    node.info.mask = first.mask;
+  }
+  return append(std::move(node), result);
+}
+
+std::vector<Recorder::Call> Recorder::calls(const Module& module) const {
+  const auto found = calls_.find(&module);
+  return found != calls_.end() ? found->second : std::vector<Call>{};
+}
+
+Value Recorder::append(Node node, const at::Tensor& result) {
+  node.info.shape = result.sizes().vec();
+  node.info.dtype = result.scalar_type();
+  graph_.nodes.push_back(std::move(node));
+  results_.push_back(result);
+  return {this, results_.size() - 1};
+}
+
+std::string Recorder::unique_name(const Layer& layer, const Module* owner) {
+  const std::string place = owner != nullptr ? names_.at(owner) : "";
+  const std::string name = owner == &layer ? place : join_path(place, layer.type());
+  const int earlier = name_uses_[name]++;
+  return earlier == 0 ? name : fmt::format("{}#{}", name, earlier);
+}
+
+}  // namespace retort

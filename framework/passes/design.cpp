@@ -1,0 +1,187 @@
+#include "passes/design.h"
+
+#include <c10/util/ScopeExit.h>
+
+#include "config/differences.h"
+#include "core/dotted_names.h"
+#include "core/text.h"
+#include "passes/hook_name.h"
+#include "passes/pruning.h"
+
+namespace retort {
+namespace {
+
+bool has_child(const Module& parent, const std::string& name) {
+  return std::ranges::contains(parent.children(), name, &Module::Child::name);
+}
+
+void check_declaration(const Model& model, const Named<std::shared_ptr<Adaptation>>& declared) {
+  if (has_child(*model.root, declared.name)) {
+    throw Mistake(declared.where,
+                  fmt::format("{} already has a module '{}'; give the adaptation another name", model.name,
+                              declared.name));
+  }
+  const auto earlier = model.adaptation_configs.find(declared.name);
+  if (earlier == model.adaptation_configs.end()) {
+    return;
+  }
+  for (const Difference& change :
+       differences(resolved_keys(*earlier->second), resolved_keys(*declared.value))) {
+    if (change.path != "input") {
+      throw Mistake(declared.where,
+                    fmt::format("an earlier stage made '{}' with {} {}, not {}", declared.name, change.path,
+                                change.before, change.after),
+                    "the same name means the same trained adaptation; give a new one a new name");
+    }
+  }
+}
+
+}  // namespace
+
+void Redesign::declare(Keys& keys) {
+  keys.optional("sequential", sequential, "run only these modules, in this order; +name is an adaptation");
+  keys.optional("adaptations", adaptations, "modules to add, in `sequential` or as side branches");
+}
+
+Design::Design(Models models, std::map<std::string, Redesign> redesigns, NamedTensors example)
+    : models_(std::move(models)), redesigns_(std::move(redesigns)), recorder_(std::move(example)) {
+  for (const auto& [name, redesign] : redesigns_) {
+    for (const auto& declared : redesign.adaptations) {
+      check_declaration(require_model(models_, name), declared);
+    }
+  }
+}
+
+Value Design::value(const Located<std::string>& name) {
+  try {
+    if (name.value == "labels") {
+      return recorder_.input(name.value);
+    }
+    const auto [model, path] = split_model_name(name.value);
+    return hook(require_model(models_, model), path, name.where);
+  } catch (const Mistake& mistake) {
+    throw mistake.at(name.where);
+  }
+}
+
+Value Design::output(Model& model) {
+  if (!outputs_.contains(model.name)) {
+    recorder_.name_modules(model.name, *model.root);
+    const auto& steps = redesigns_[model.name].sequential;
+    outputs_[model.name] =
+        steps.empty() ? (*model.root)(recorder_.input("inputs")) : run_sequential(model, steps);
+  }
+  return outputs_.at(model.name);
+}
+
+void Design::attach_adaptations(Model& model) {
+  output(model);
+  for (const auto& declared : redesigns_[model.name].adaptations) {
+    attach_side_branch(model, declared.name);
+    if (!attached_.contains(join_path(model.name, declared.name))) {
+      throw Mistake(declared.where, fmt::format("the adaptation '{}' has no place", declared.name),
+                    fmt::format("put +{} in `sequential`, or give it an `input`", declared.name));
+    }
+  }
+}
+
+Graph Design::graph_for(const Values& outputs) const {
+  Graph graph = recorder_.graph();
+  std::ranges::transform(outputs, std::back_inserter(graph.outputs), &Value::id);
+  return prune(graph);
+}
+
+Value Design::hook(Model& model, const std::string& path, const Location& where) {
+  const HookName name = parse_hook_name(path);
+  const Value model_output = output(model);
+  if (name.module.empty()) {
+    return name.wants_input ? recorder_.input("inputs") : model_output;
+  }
+  attach_side_branch(model, split(name.module, '.').front());
+  const std::vector<Recorder::Call> calls = recorder_.calls(*model.find(name.module, where).module);
+  const std::string full_name = join_path(model.name, name.module);
+  if (calls.empty()) {
+    throw Mistake(fmt::format("{} does not run in this stage, so it has no value", full_name),
+                  "a hooked module must be in `sequential` as a whole, or lie inside a module that is");
+  }
+  const Recorder::Call& call = calls[name.call_among(calls.size(), full_name)];
+  return {&recorder_, name.wants_input ? call.input : call.output};
+}
+
+Value Design::run_sequential(Model& model, const std::vector<Located<std::string>>& steps) {
+  Value value = recorder_.input("inputs");
+  for (const auto& [step, where] : steps) {
+    try {
+      const bool marked = step.starts_with('+');
+      const std::string name = marked ? step.substr(1) : step;
+      if (name.empty()) {
+        throw Mistake("this step names no module");
+      }
+      const std::shared_ptr<Adaptation> config = adaptation(model, name);
+      if (marked && !config) {
+        std::vector<std::string> names;
+        std::ranges::transform(redesigns_[model.name].adaptations, std::back_inserter(names),
+                               &Named<std::shared_ptr<Adaptation>>::name);
+        throw Mistake(fmt::format("{} has no adaptation '{}'", model.name, name), suggest(name, names));
+      }
+      if (config && !marked) {
+        throw Mistake(fmt::format("'{0}' is an adaptation, so write +{0}", name));
+      }
+      if (config && config->input) {
+        throw Mistake(fmt::format(
+            "'{}' has an `input`, which makes it a side branch and no part of `sequential`", name));
+      }
+      value = config ? run_adaptation(model, name, value) : (*model.find(name, where).module)(value);
+    } catch (const Mistake& mistake) {
+      throw mistake.at(where);
+    }
+  }
+  return value;
+}
+
+void Design::attach_side_branch(Model& model, const std::string& name) {
+  const std::shared_ptr<Adaptation> config = adaptation(model, name);
+  const std::string full_name = join_path(model.name, name);
+  if (!config || !config->input || attached_.contains(full_name)) {
+    return;
+  }
+  const auto& [input, where] = *config->input;
+  if (!attaching_.insert(full_name).second) {
+    throw Mistake(where, fmt::format("the input of {} depends on its own output", full_name));
+  }
+  const auto done = c10::make_scope_exit([&] { attaching_.erase(full_name); });
+  const std::string head = split_model_name(input).first;
+  const bool names_a_model =
+      find_model(models_, head) != nullptr && !has_child(*model.root, head) && !adaptation(model, head);
+  run_adaptation(model, name, value({names_a_model ? input : join_path(model.name, input), where}));
+}
+
+Value Design::run_adaptation(Model& model, const std::string& name, Value input) {
+  const std::shared_ptr<Adaptation> config = adaptation(model, name);
+  try {
+    if (!has_child(*model.adaptations, name)) {
+      const std::shared_ptr<Module> fresh = config->build(input);
+      initialize_modules(*fresh, model.init_key.child(name));
+      model.adaptations->adopt(name, fresh);
+    }
+    model.adaptation_configs[name] = config;
+    Module& module = *model.find(name).module;
+    recorder_.name_modules(join_path(model.name, name), module);
+    const Value result = module(input);
+    attached_.insert(join_path(model.name, name));
+    return result;
+  } catch (const Mistake& mistake) {
+    throw mistake.at(config->where);
+  }
+}
+
+// As this stage declares it, or else as an earlier one did.
+std::shared_ptr<Adaptation> Design::adaptation(const Model& model, const std::string& name) {
+  if (const auto* declared = find_named(redesigns_[model.name].adaptations, name)) {
+    return declared->value;
+  }
+  const auto earlier = model.adaptation_configs.find(name);
+  return earlier != model.adaptation_configs.end() ? earlier->second : nullptr;
+}
+
+}  // namespace retort

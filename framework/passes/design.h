@@ -1,0 +1,52 @@
+#pragma once
+
+#include <set>
+
+#include "nn/model.h"
+#include "nn/recorder.h"
+
+namespace retort {
+
+// How one stage rearranges one model.
+struct Redesign {
+  std::vector<Located<std::string>> sequential;
+  NamedList<std::shared_ptr<Adaptation>> adaptations;
+
+  void declare(Keys& keys);
+};
+
+// The models as one stage arranges them, in one graph. A model or side branch is recorded when one of its
+// values is first named, so naming a value is all that a hook is.
+class Design {
+ public:
+  Design(Models models, std::map<std::string, Redesign> redesigns, NamedTensors example);
+
+  // "labels", "student", "student.layer2", "student.fc@input", or one call: "student.layer1.0.relu#1".
+  Value value(const Located<std::string>& name);
+
+  // The model's output under this design.
+  Value output(Model& model);
+
+  // Records each side branch that the stage declares, and checks that every adaptation has a place.
+  void attach_adaptations(Model& model);
+
+  // The graph that computes just `outputs`.
+  Graph graph_for(const Values& outputs) const;
+  const Recorder& recorder() const { return recorder_; }
+
+ private:
+  Value hook(Model& model, const std::string& path, const Location& where);
+  Value run_sequential(Model& model, const std::vector<Located<std::string>>& steps);
+  void attach_side_branch(Model& model, const std::string& name);
+  Value run_adaptation(Model& model, const std::string& name, Value input);
+  std::shared_ptr<Adaptation> adaptation(const Model& model, const std::string& name);
+
+  Models models_;
+  std::map<std::string, Redesign> redesigns_;
+  Recorder recorder_;
+  std::map<std::string, Value> outputs_;
+  std::set<std::string> attached_;
+  std::set<std::string> attaching_;
+};
+
+}  // namespace retort

@@ -1,0 +1,38 @@
+#include "passes/freezing.h"
+
+#include "nn/module_tree.h"
+#include "passes/pruning.h"
+
+namespace retort {
+
+void FrozenModules::add(Module& module, bool live_statistics) {
+  for (const auto& [path, inner] : modules_of(module)) {
+    modules_.insert(inner);
+    parameters_.insert(inner->own_parameters());
+    if (live_statistics && !inner->own_buffers().empty()) {
+      live_.insert(inner);
+    }
+  }
+}
+
+TensorSet FrozenModules::mark(Graph& graph, const std::vector<ValueId>& differentiated) const {
+  const std::vector<bool> reaches_a_loss = feeds(graph, differentiated);
+  TensorSet trainable;
+  for (ValueId id = 0; id < graph.nodes.size(); ++id) {
+    Node& node = graph.nodes[id];
+    if (!node.layer) {
+      continue;
+    }
+    node.training = !contains(node.owner) || live_.contains(node.owner);
+    if (reaches_a_loss[id]) {
+      const NamedTensors learning = parameters_.others_among(node.layer->own_parameters());
+      trainable.insert(learning);
+      node.needs_gradient = !learning.empty() || std::ranges::any_of(node.inputs, [&](ValueId input) {
+        return graph.nodes[input].needs_gradient;
+      });
+    }
+  }
+  return trainable;
+}
+
+}  // namespace retort

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <set>
+
+#include "nn/module.h"
+#include "nn/tensor_set.h"
+
+namespace retort {
+
+// The modules that a stage holds fixed.
+class FrozenModules {
+ public:
+  // Freezes `module` and all under it. With `live_statistics`, its norm layers still follow the batches.
+  void add(Module& module, bool live_statistics);
+
+  bool contains(const Module* module) const { return modules_.contains(module); }
+
+  // Sets each node's mode and whether it runs under autograd, given the values that losses differentiate.
+  // Returns the parameters that get a gradient. A tied one is frozen if any of its owners is.
+  TensorSet mark(Graph& graph, const std::vector<ValueId>& differentiated) const;
+
+ private:
+  std::set<const Module*> modules_;
+  std::set<const Module*> live_;
+  TensorSet parameters_;
+};
+
+}  // namespace retort

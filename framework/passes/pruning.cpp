@@ -1,0 +1,49 @@
+#include "passes/pruning.h"
+
+#include "nn/module.h"
+
+namespace retort {
+
+std::vector<bool> feeds(const Graph& graph, const std::vector<ValueId>& values) {
+  std::vector<bool> needed(graph.nodes.size());
+  for (const ValueId value : values) {
+    needed[value] = true;
+  }
+  for (ValueId id = graph.nodes.size(); id-- > 0;) {
+    for (const ValueId input : graph.nodes[id].inputs) {
+      needed[input] = needed[input] || needed[id];
+    }
+  }
+  return needed;
+}
+
+Graph prune(const Graph& graph) {
+  const std::vector<bool> needed = feeds(graph, graph.outputs);
+  std::vector<ValueId> new_ids(graph.nodes.size());
+  const auto renumber = [&](std::vector<ValueId> ids) {
+    std::ranges::transform(ids, ids.begin(), [&](ValueId id) { return new_ids[id]; });
+    return ids;
+  };
+  Graph pruned;
+  for (ValueId id = 0; id < graph.nodes.size(); ++id) {
+    if (needed[id]) {
+      new_ids[id] = pruned.nodes.size();
+      pruned.nodes.emplace_back(graph.nodes[id]).inputs = renumber(graph.nodes[id].inputs);
+    }
+  }
+  pruned.outputs = renumber(graph.outputs);
+  return pruned;
+}
+
+TensorSet tensors_used(const Graph& graph) {
+  TensorSet used;
+  for (const Node& node : graph.nodes) {
+    if (node.layer) {
+      used.insert(node.layer->own_parameters());
+      used.insert(node.layer->own_buffers());
+    }
+  }
+  return used;
+}
+
+}  // namespace retort

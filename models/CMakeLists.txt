@@ -1,0 +1,1 @@
+retort_add_library(models . LINKS retort_nn)

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "config/registry.h"
+
+namespace retort {
+
+void register_mlp(Registry& registry);
+void register_convnet(Registry& registry);
+void register_cifar_resnets(Registry& registry);
+
+inline void register_models(Registry& registry) {
+  register_mlp(registry);
+  register_convnet(registry);
+  register_cifar_resnets(registry);
+}
+
+}  // namespace retort

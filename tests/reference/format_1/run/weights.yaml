@@ -1,0 +1,3 @@
+- {name: student, model: student, checksum: xxh3-5875405ae3967f0d, stage: distil, epoch: 2, step: 4}
+- {name: student.best, model: student, checksum: xxh3-5875405ae3967f0d, stage: distil, epoch: 2, step: 4}
+- {name: student.ema, model: student, checksum: xxh3-a780f2cd114bd4ea, stage: distil, epoch: 2, step: 4}
