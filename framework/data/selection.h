@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "config/registry.h"
+#include "core/random.h"
+
+namespace retort {
+
+// The numbers from 0 to count - 1 in a random order.
+std::vector<int64_t> shuffled_indices(int64_t count, RandomKey key);
+
+// A split into two parts, which depends on its own seed and not on the run's.
+struct Holdout {
+  Located<double> size;
+  std::string use;
+  int64_t seed = 0;
+
+  void declare(Keys& keys);
+};
+
+// Which of a source's samples a dataset keeps.
+struct Selection {
+  std::optional<Holdout> holdout;
+  std::optional<int64_t> limit;
+
+  void declare(Keys& keys);
+
+  // The kept ones among `count` samples, in ascending order.
+  std::vector<int64_t> rows(int64_t count) const;
+};
+
+}  // namespace retort
