@@ -1,0 +1,71 @@
+#include "inference/evaluation.h"
+
+#include "core/log.h"
+#include "data/loader.h"
+#include "metrics/classification.h"
+#include "runtime/program.h"
+
+namespace retort {
+
+int64_t EvaluationData::for_own_batches(const Execution& execution,
+                                        const std::function<void(const Batch&)>& visit) const {
+  const int64_t batches = (std::min(limit, dataset->info().size) - 1) / batch_size + 1;
+  const auto [first, count] = Share{execution.group.rank(), execution.group.size()}.of(batches);
+  Loader loader(dataset, {.batch_size = batch_size, .workers = workers, .device = execution.device},
+                RandomKey());
+  loader.seek(0, first);
+  for (int64_t done = 0; done < count; ++done) {
+    show_status(fmt::format("scoring on {}: {}%", name, 100 * done / count));
+    try {
+      visit(loader.next());
+    } catch (const c10::Error& error) {
+      if (!has_own_batch_size || !is_out_of_memory(error)) {
+        throw;
+      }
+      throw Failure(fmt::format(
+          "out of memory while scoring on '{}'\n  try `batch_size: {}` under `validate` and `test`\n  {}",
+          name, (batch_size + 1) / 2, message_of(error)));
+    }
+  }
+  show_status({});
+  return std::min(batches * batch_size, dataset->info().size);
+}
+
+Batch example_batch(const Dataset& dataset, c10::Device device) {
+  return dataset.batch(std::array<int64_t, 2>{0, dataset.info().size - 1}, RandomKey(), device);
+}
+
+std::string why_not_class_scores(const ValueInfo& output, const Dataset& dataset) {
+  const Batch example = example_batch(dataset);
+  const std::optional<int64_t> classes = dataset.info().num_classes;
+  if (!example.contains("labels") || !classes) {
+    return "the dataset has no class labels";
+  }
+  Shape positions = output.shape;
+  const bool has_classes = output.axes.contains('C');
+  if (has_classes) {
+    positions.erase(positions.begin() + output.channel_axis());
+  }
+  if (!has_classes || example.at("labels").sizes() != positions || output.channels() < *classes) {
+    return fmt::format("an output of shape {} does not score the dataset's {} classes", output.shape_text(),
+                       *classes);
+  }
+  return {};
+}
+
+Score score_classifier(const Graph& graph, const Execution& execution, const EvaluationData& data) {
+  const ValueInfo& output = graph.nodes[graph.outputs.front()].info;
+  const Program program(graph, execution);
+  ClassificationTally tally(execution.device);
+  const int64_t samples = data.for_own_batches(execution, [&](const Batch& batch) {
+    const at::Tensor scores = program.run(batch).front().movedim(output.channel_axis(), -1);
+    const at::Tensor& labels = batch.at("labels");
+    const at::Tensor real =
+        output.mask.empty() ? labels : labels.masked_fill(batch.at(output.mask).logical_not(), -1);
+    tally.add(scores.reshape({-1, output.channels()}), real.flatten());
+  });
+  execution.group.sum(tally.totals());
+  return {{}, samples, tally.values(), "top1"};
+}
+
+}  // namespace retort

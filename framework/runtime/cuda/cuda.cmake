@@ -1,0 +1,27 @@
+# The sources that include CUDA's headers. Their flags would not fit the precompiled header.
+file(GLOB cuda_sources CONFIGURE_DEPENDS runtime/cuda/*.cpp distributed/nccl.cpp)
+set_source_files_properties(${cuda_sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
+if(NOT TARGET LibTorch::CUDA)
+  if(LibTorch_CUDA_LIBRARY)
+    message(WARNING "Without CUDA's and NCCL's headers, only one process can use a GPU, and slowly. See docs/gpus.md.")
+  endif()
+  return()
+endif()
+
+set(kernel_files runtime/cuda/batch_norm.cu runtime/cuda/grid.h runtime/kernels/batch_norm.h)
+set(kernel_variables kernel_source grid_header call_header)
+foreach(file variable IN ZIP_LISTS kernel_files kernel_variables)
+  file(READ ${file} ${variable})
+endforeach()
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${kernel_files})
+configure_file(runtime/cuda/kernel_sources.h.in generated/kernel_sources.h @ONLY)
+target_include_directories(LibTorch::CUDA INTERFACE "${CMAKE_CURRENT_BINARY_DIR}/generated")
+
+if(links_cuda)
+  target_link_libraries(retort_distributed PRIVATE LibTorch::CUDA)
+  target_link_libraries(retort_runtime PRIVATE LibTorch::CUDA)
+else()
+  # With nothing to link them to, they are still compiled along with the tests.
+  add_library(retort_cuda_check OBJECT ${cuda_sources})
+  target_link_libraries(retort_cuda_check PRIVATE retort_base LibTorch::CUDA)
+endif()

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "passes/fusion.h"
+#include "runtime/precision.h"
+
+namespace retort {
+
+// For 2x2 max-pooling in fp32: a layer that finds each maximum again in the backward pass, which costs less
+// than storing its place.
+std::shared_ptr<const Layer> halving_pool(const Node& head, Epilogue epilogue, Precision precision);
+
+}  // namespace retort

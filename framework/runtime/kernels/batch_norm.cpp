@@ -1,0 +1,212 @@
+#include "runtime/kernels/batch_norm.h"
+
+#include <ATen/Parallel.h>
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <vector>
+
+#include "runtime/kernels/element.h"
+
+namespace retort::kernels {
+namespace {
+
+// Rows are taken several at a time, as one wide row of "lanes", so that few channels still fill the vector
+// units. A chunk of such rows is one thread's unit of work, and is short enough to sum in fp32.
+constexpr int64_t kLanesWanted = 256;
+constexpr int64_t kWideRowsInChunk = 64;
+
+struct Chunk {
+  int64_t index;
+  int64_t begin;
+  int64_t end;
+  int64_t lanes;
+  bool is_bf16;
+};
+
+// Two sums for each channel.
+struct Sums {
+  std::vector<double> first;
+  std::vector<double> second;
+};
+
+class Tiling {
+ public:
+  explicit Tiling(const Matrix& matrix)
+      : matrix_(matrix), lanes_(matrix.channels * std::max<int64_t>(1, kLanesWanted / matrix.channels)) {}
+
+  // Repeats a value for each channel across the lanes.
+  std::vector<float> spread(const std::function<double(int64_t)>& of_channel) const {
+    std::vector<float> lanes(static_cast<size_t>(lanes_));
+    for (int64_t lane = 0; lane < lanes_; ++lane) {
+      lanes[lane] =
+          lane < matrix_.channels ? static_cast<float>(of_channel(lane)) : lanes[lane - matrix_.channels];
+    }
+    return lanes;
+  }
+
+  void for_each_chunk(const std::function<void(const Chunk&)>& work) const {
+    at::parallel_for(0, chunks(), 1, [&](int64_t first, int64_t last) {
+      for (int64_t index = first; index < last; ++index) {
+        work({index, index * chunk_size(), std::min((index + 1) * chunk_size(), size()), lanes_,
+              matrix_.is_bf16});
+      }
+    });
+  }
+
+  // `add` adds a chunk to two sums for each lane.
+  Sums sum(const std::function<void(const Chunk&, float*, float*)>& add) const {
+    std::vector<float> partial(static_cast<size_t>(2 * lanes_ * chunks()));
+    for_each_chunk([&](const Chunk& chunk) {
+      float* first = &partial[2 * lanes_ * chunk.index];
+      add(chunk, first, first + lanes_);
+    });
+    Sums sums{std::vector<double>(matrix_.channels), std::vector<double>(matrix_.channels)};
+    for (int64_t start = 0; start < std::ssize(partial); start += matrix_.channels) {
+      double* total = (start / lanes_) % 2 == 0 ? sums.first.data() : sums.second.data();
+      for (int64_t channel = 0; channel < matrix_.channels; ++channel) {
+        total[channel] += partial[start + channel];
+      }
+    }
+    return sums;
+  }
+
+ private:
+  int64_t size() const { return matrix_.rows * matrix_.channels; }
+  int64_t chunk_size() const { return lanes_ * kWideRowsInChunk; }
+  int64_t chunks() const { return (size() + chunk_size() - 1) / chunk_size(); }
+
+  Matrix matrix_;
+  int64_t lanes_;
+};
+
+// Calls `body(element, lane, T{}, first, second)` across a chunk. The type and the two flags arrive as
+// types, so each combination is its own branch-free loop.
+template <class Body>
+void for_each_element(const Chunk& chunk, bool first, bool second, Body body) {
+  const auto loop = [&](auto... constants) {
+    for (int64_t start = chunk.begin, end = chunk.end, lanes = chunk.lanes; start < end; start += lanes) {
+      const int64_t count = std::min(lanes, end - start);
+#pragma omp simd
+      for (int64_t lane = 0; lane < count; ++lane) {
+        body(start + lane, lane, constants...);
+      }
+    }
+  };
+  const auto with = [](bool flag, auto next) { flag ? next(std::true_type{}) : next(std::false_type{}); };
+  with(first, [&](auto one) {
+    with(second, [&](auto two) { chunk.is_bf16 ? loop(Bf16{}, one, two) : loop(float{}, one, two); });
+  });
+}
+
+template <class T>
+float read(const void* matrix, int64_t element) {
+  return load(static_cast<const T*>(matrix)[element]);
+}
+
+template <class T>
+float gradient_before_relu(const BatchNormBackward& call, int64_t element, bool relu) {
+  const float gradient = read<T>(call.gradient, element);
+  return relu && read<T>(call.rectified_output, element) <= 0 ? 0 : gradient;
+}
+
+RETORT_FOR_EACH_CPU void add_moments(const Chunk& chunk, const void* input, const float* shift, float* sum,
+                                     float* squares) {
+  for_each_element(chunk, false, false, [=]<class T>(int64_t element, int64_t lane, T, auto, auto) {
+    const float offset = read<T>(input, element) - shift[lane];
+    sum[lane] += offset;
+    squares[lane] += offset * offset;
+  });
+}
+
+RETORT_FOR_EACH_CPU void normalize(const Chunk& chunk, const BatchNormForward& call, const float* scale,
+                                   const float* shift) {
+  for_each_element(chunk, call.residual != nullptr, call.relu,
+                   [=]<class T>(int64_t element, int64_t lane, T, auto add, auto relu) {
+                     float value = read<T>(call.input, element) * scale[lane] + shift[lane];
+                     value += add ? read<T>(call.residual, element) : 0;
+                     store(relu && value < 0 ? 0 : value, static_cast<T*>(call.output)[element]);
+                   });
+}
+
+RETORT_FOR_EACH_CPU void add_gradients(const Chunk& chunk, const BatchNormBackward& call, const float* mean,
+                                       float* sum, float* products) {
+  for_each_element(chunk, call.rectified_output != nullptr, false,
+                   [=]<class T>(int64_t element, int64_t lane, T, auto relu, auto) {
+                     const float gradient = gradient_before_relu<T>(call, element, relu);
+                     sum[lane] += gradient;
+                     products[lane] += gradient * (read<T>(call.input, element) - mean[lane]);
+                   });
+}
+
+RETORT_FOR_EACH_CPU void propagate(const Chunk& chunk, const BatchNormBackward& call, const float* scale,
+                                   const float* slope, const float* shift) {
+  for_each_element(chunk, call.rectified_output != nullptr, call.residual_gradient != nullptr,
+                   [=]<class T>(int64_t element, int64_t lane, T, auto relu, auto add) {
+                     const float gradient = gradient_before_relu<T>(call, element, relu);
+                     store(gradient * scale[lane] + read<T>(call.input, element) * slope[lane] + shift[lane],
+                           static_cast<T*>(call.input_gradient)[element]);
+                     if (add) {
+                       store(gradient, static_cast<T*>(call.residual_gradient)[element]);
+                     }
+                   });
+}
+
+}  // namespace
+
+void batch_norm_forward(const Matrix& matrix, const BatchNormForward& call) {
+  ++*call.batches_tracked;
+  const Tiling tiling(matrix);
+  const auto rows = static_cast<double>(matrix.rows);
+  // Moments about one of the channel's own values keep the variance exact when the mean is far from zero.
+  const auto pivot = tiling.spread([&](int64_t channel) {
+    return matrix.is_bf16 ? read<Bf16>(call.input, channel) : read<float>(call.input, channel);
+  });
+  const Sums moments = tiling.sum([&](const Chunk& chunk, float* sum, float* squares) {
+    add_moments(chunk, call.input, pivot.data(), sum, squares);
+  });
+  for (int64_t channel = 0; channel < matrix.channels; ++channel) {
+    const double offset = moments.first[channel] / rows;
+    const double variance = std::max(moments.second[channel] / rows - offset * offset, 0.0);
+    call.mean[channel] = static_cast<float>(pivot[channel] + offset);
+    call.inverse_std[channel] = static_cast<float>(1 / std::sqrt(variance + call.eps));
+    const auto follow = [&](float& running, double value) {
+      running = static_cast<float>((1 - call.momentum) * running + call.momentum * value);
+    };
+    follow(call.running_mean[channel], call.mean[channel]);
+    follow(call.running_var[channel], variance * rows / (rows - 1));
+  }
+  const auto scale =
+      tiling.spread([&](int64_t channel) { return call.weight[channel] * call.inverse_std[channel]; });
+  const auto shift = tiling.spread([&](int64_t channel) {
+    return call.bias[channel] - static_cast<double>(call.mean[channel]) * scale[channel];
+  });
+  tiling.for_each_chunk([&](const Chunk& chunk) { normalize(chunk, call, scale.data(), shift.data()); });
+}
+
+void batch_norm_backward(const Matrix& matrix, const BatchNormBackward& call) {
+  const Tiling tiling(matrix);
+  const auto rows = static_cast<double>(matrix.rows);
+  const auto mean = tiling.spread([&](int64_t channel) { return call.mean[channel]; });
+  const Sums sums = tiling.sum([&](const Chunk& chunk, float* sum, float* products) {
+    add_gradients(chunk, call, mean.data(), sum, products);
+  });
+  for (int64_t channel = 0; channel < matrix.channels; ++channel) {
+    call.bias_gradient[channel] = static_cast<float>(sums.first[channel]);
+    call.weight_gradient[channel] = static_cast<float>(sums.second[channel] * call.inverse_std[channel]);
+  }
+  // dx = scale * (g - mean(g) - (x - mean) * inverse_std * weight_gradient / rows), gathered by g, x and 1.
+  const auto scale =
+      tiling.spread([&](int64_t channel) { return call.weight[channel] * call.inverse_std[channel]; });
+  const auto slope = tiling.spread([&](int64_t channel) {
+    return -scale[channel] * call.inverse_std[channel] * call.weight_gradient[channel] / rows;
+  });
+  const auto shift = tiling.spread([&](int64_t channel) {
+    return -scale[channel] * sums.first[channel] / rows - static_cast<double>(slope[channel]) * mean[channel];
+  });
+  tiling.for_each_chunk(
+      [&](const Chunk& chunk) { propagate(chunk, call, scale.data(), slope.data(), shift.data()); });
+}
+
+}  // namespace retort::kernels

@@ -1,0 +1,204 @@
+#include "runtime/device.h"
+#include "runtime/kernels/images.h"
+#include "runtime/onednn.h"
+#include "tests/support/test_models.h"
+
+namespace retort::testing {
+namespace {
+
+struct Case {
+  std::string type;
+  NamedTensors batch;
+  Names outputs;
+  Names frozen = {};
+
+  std::string describe() const {
+    return fmt::format("{} with outputs {}, freezing {}", type, outputs, frozen);
+  }
+};
+
+// Every registered model whole, and then with hooks inside what the rewrites would join.
+std::vector<Case> cases() {
+  const NamedTensors images = image_batch({4, 3, 12, 12});
+  std::vector<Case> all;
+  for (const std::string& type : model_registry().names(Architecture::kKind)) {
+    all.push_back({type, type == "tiny_transformer" ? token_batch() : image_batch({3, 3, 9, 9}), {"m"}});
+  }
+  const Names inner{"m",
+                    "m.conv1",
+                    "m.layer1.0.bn1",
+                    "m.layer1.0.conv2",
+                    "m.layer2.0.bn2",
+                    "m.layer3.0.relu#1@input",
+                    "m.layer3.0.downsample"};
+  all.push_back({"resnet8", images, inner});
+  all.push_back({"resnet8", images, inner, {"m.conv1", "m.bn1", "m.layer2"}});
+  all.push_back({"resnet8", images, {"m"}, {"m.instance(BatchNorm2d)"}});
+  all.push_back({"resnet8", images, {"m"}, {"m.instance(Conv2d)"}});
+  all.push_back({"{type: convnet, channels: [16, 16, 5], hidden: 9, dropout: 0.2}",
+                 image_batch({4, 1, 15, 14}),
+                 {"m", "m.features.0.bn", "m.features.1.conv", "m.features.1.relu", "m.hidden.0.linear"}});
+  all.push_back({"{type: tiny_transformer, dropout: 0.2}",
+                 token_batch(),
+                 {"m", "m.layers.0.feed_forward.0", "m.layers.1.attention.probabilities"}});
+  return all;
+}
+
+// What one step shows, by kind, each as one long vector.
+NamedTensors observe(const Case& test, const Execution& execution) {
+  TestStage stage({make_model("m", test.type, test.batch)}, test.batch);
+  for (const std::string& pattern : test.frozen) {
+    stage.freeze(pattern);
+  }
+  for (const auto& [name, tensor] : stage.state()) {
+    if (name.ends_with("bn2.weight")) {
+      tensor.mul_(0.2);  // Or a deep untrained ResNet amplifies rounding errors, and overflows in fp16.
+    }
+  }
+  std::map<std::string, Tensors> seen;
+  const auto note = [&](const std::string& kind, const at::Tensor& tensor) {
+    seen[kind].push_back(tensor.detach().flatten().to(at::kDouble));
+  };
+  const Tensors evaluated = stage.evaluate(test.outputs, execution);
+  const Tensors trained = stage.train(test.outputs, execution);
+  at::Tensor loss = at::zeros({});
+  for (size_t index = 0; index < trained.size(); ++index) {
+    note("eval " + test.outputs[index], evaluated[index]);
+    note("train " + test.outputs[index], trained[index]);
+    loss = loss + (trained[index] * noise(trained[index].sizes().vec(), 1)).sum();
+  }
+  const NamedTensors gradients = stage.gradients(loss);
+  for (const auto& [name, again] : execution.optimize ? stage.gradients(loss) : gradients) {
+    EXPECT_TRUE(again.equal(gradients.at(name))) << "a second backward changed " << name;
+    note("gradients", again);
+  }
+  for (const auto& [name, tensor] : stage.state()) {
+    if (name.contains("running_") || name.ends_with("tracked")) {
+      note("statistics", tensor);
+    }
+  }
+  NamedTensors joined;
+  for (const auto& [kind, tensors] : seen) {
+    joined[kind] = at::cat(tensors);
+  }
+  return joined;
+}
+
+double relative_error(const at::Tensor& actual, const at::Tensor& expected) {
+  return ((actual - expected).norm() / expected.norm()).item<double>();
+}
+
+double worst_error_in_fp32(const Case& test) {
+  const NamedTensors plain = observe(test, {.optimize = false});
+  double worst = 0;
+  for (const auto& [kind, values] : observe(test, {})) {
+    const double error = relative_error(values, plain.at(kind));
+    worst = std::isnan(error) || error > worst ? error : worst;
+  }
+  return worst;
+}
+
+TEST(Rewrites, KeepThePlainPathsResults) {
+  constexpr double kTolerance = 2e-5;
+  for (Case test : cases()) {
+    double error = worst_error_in_fp32(test);
+    // Rounding may tip a ReLU whose input is almost zero, which moves the gradients. A fault would show on
+    // other images too.
+    for (uint64_t seed = 1; seed < 5 && error >= kTolerance && !test.batch.contains("mask"); ++seed) {
+      test.batch["inputs"] = noise(test.batch.at("inputs").sizes().vec(), seed);
+      error = worst_error_in_fp32(test);
+    }
+    EXPECT_LT(error, kTolerance) << test.describe();
+  }
+}
+
+TEST(Rewrites, StrayNoFurtherThanThePlainPathInReducedTypes) {
+  for (const Case& test : cases()) {
+    SCOPED_TRACE(test.describe());
+    const NamedTensors exact = observe(test, {.optimize = false});
+    for (const c10::ScalarType dtype : {at::kBFloat16, at::kHalf}) {
+      const NamedTensors plain = observe(test, {.dtype = dtype, .optimize = false});
+      for (const auto& [kind, values] : observe(test, {.dtype = dtype})) {
+        const double slack = kind == "gradients" ? 5e-2 : 1e-5;
+        EXPECT_LT(relative_error(values, exact.at(kind)),
+                  3 * relative_error(plain.at(kind), exact.at(kind)) + slack)
+            << kind << " in " << dtype;
+      }
+    }
+  }
+}
+
+TEST(Rewrites, DoNotHideANan) {
+  const NamedTensors batch = image_batch();
+  TestStage stage({make_model("m", "resnet8", batch)}, batch);
+  stage.state().at("m.conv1.weight")[0].fill_(std::numeric_limits<float>::quiet_NaN());
+  EXPECT_TRUE(stage.evaluate({"m"}, {})[0].isnan().all().item<bool>());
+  EXPECT_TRUE(stage.train({"m"}, {})[0].isnan().all().item<bool>());
+}
+
+std::map<std::string, int> count_layers(const Graph& graph) {
+  std::map<std::string, int> counts;
+  for (const Node& node : graph.nodes) {
+    if (node.layer) {
+      ++counts[node.layer->type()];
+    }
+  }
+  return counts;
+}
+
+TEST(Rewrites, LeaveNoLoneBatchNormAddOrRelu) {
+  if (!kernels::has_avx2() || !onednn_supports(at::kFloat)) {
+    GTEST_SKIP() << "this CPU has other kernels";
+  }
+  const NamedTensors batch = image_batch({2, 3, 16, 16});
+  TestStage stage({make_model("m", "resnet8", batch)}, batch);
+  using Counts = std::map<std::string, int>;
+  EXPECT_EQ(count_layers(Program(stage.graph({"m.layer3"}), {}).graph()),
+            (Counts{{"PackedConvolution", 5}, {"WinogradConvolution", 4}}));
+  EXPECT_EQ(count_layers(stage.training_program({"m.layer3"}, {}).graph()),
+            (Counts{{"Conv2d", 5}, {"FusedBatchNorm", 9}, {"WinogradConvolution", 4}}));
+  // A reduced type goes to oneDNN where the CPU has it, and never to LibTorch's slow loops where it does not.
+  const Counts reduced = count_layers(stage.training_program({"m"}, {.dtype = at::kBFloat16}).graph());
+  EXPECT_EQ(reduced.contains("Conv2d"), onednn_supports(at::kBFloat16));
+  EXPECT_EQ(reduced.contains("Linear"), onednn_supports(at::kBFloat16));
+  EXPECT_NE(reduced.contains("WinogradConvolution"), onednn_supports(at::kBFloat16));
+}
+
+TEST(Autocast, CoversAdaptationsAndFollowsTheWeights) {
+  const NamedTensors batch = image_batch();
+  for (const c10::ScalarType dtype : {at::kBFloat16, at::kHalf}) {
+    for (const bool optimize : {false, true}) {
+      TestStage stage({make_model("m", "resnet8", batch)}, batch, {{"m", R"(adaptations:
+        {reg: {type: conv_reg, input: layer1, out_channels: 16, kernel_size: 3, padding: 1},
+         head: {type: linear, input: fc, out_features: 4, bias: false}})"}});
+      const Program program =
+          stage.training_program({"m.reg", "m.head"}, {.dtype = dtype, .optimize = optimize});
+      const Tensors before = program.run(batch);
+      EXPECT_EQ(before[0].scalar_type(), dtype);
+      EXPECT_EQ(before[1].scalar_type(), dtype);
+      const NamedTensors gradients = stage.gradients(before[0].to(at::kFloat).mean() + before[1].sum());
+      for (const char* name : {"m.reg.seq.0.weight", "m.head.weight"}) {
+        EXPECT_EQ(gradients.at(name).scalar_type(), at::kFloat);
+        EXPECT_GT(gradients.at(name).norm().item<float>(), 0);
+        stage.state().at(name).detach().neg_();
+      }
+      const Tensors after = program.run(batch);
+      EXPECT_FALSE(after[0].equal(before[0]));
+      EXPECT_TRUE(after[1].equal(-before[1]));
+      EXPECT_EQ(noise({2, 2}).mm(noise({2, 2})).scalar_type(), at::kFloat);
+    }
+  }
+}
+
+TEST(Execution, ReadsAmpAndRefusesAMissingDevice) {
+  EXPECT_EQ(from_yaml<Amp>("false"), Amp::kOff);
+  EXPECT_EQ(compute_dtype(from_yaml<Amp>("bf16"), c10::kCPU), at::kBFloat16);
+  EXPECT_EQ(compute_dtype(from_yaml<Amp>("fp16"), c10::kCPU), at::kHalf);
+  EXPECT_TRUE(onednn_supports(at::kBFloat16) || compute_dtype(Amp::kAuto, c10::kCPU) == at::kFloat);
+  EXPECT_THAT(mistake_from([] { from_yaml<Amp>("true"); }), HasSubstr("off, auto, bf16, fp16"));
+  EXPECT_THAT(mistake_from([] { choose_device("cuda", {}); }),
+              HasSubstr(at::hasCUDA() ? "no mistake" : "no CUDA device"));
+}
+
+}  // namespace
+}  // namespace retort::testing
