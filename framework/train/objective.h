@@ -1,0 +1,63 @@
+#pragma once
+
+#include "data/dataset.h"
+#include "losses/loss.h"
+#include "metrics/metrics_log.h"
+#include "passes/design.h"
+
+namespace retort {
+
+struct LossValues {
+  // With the weights.
+  double total = 0;
+  // Without them.
+  NamedNumbers terms;
+};
+
+// A stage's losses, bound to the graph that computes what they read. Its vectors have one entry for
+// each input of each term.
+class Objective {
+ public:
+  Objective(NamedList<std::shared_ptr<Loss>> losses, Design& design, std::optional<int64_t> num_classes);
+
+  // In eval mode, with no gradients.
+  const Graph& graph() const { return graph_; }
+  const NamedList<std::shared_ptr<Loss>>& losses() const { return losses_; }
+
+  // The graph's values that losses read as their input; and those that get a gradient, of one term or all.
+  std::vector<ValueId> inputs() const;
+  std::vector<ValueId> differentiated(const Loss* only = nullptr) const;
+
+  // The losses' own tensors, under their terms' names.
+  NamedTensors parameters() const;
+  NamedTensors state() const;
+
+  // Refuses other data, if it has classes that the losses cannot take.
+  void check_classes(std::optional<int64_t> num_classes) const;
+
+  // The batch's share of the denominators.
+  at::Tensor counts(const Batch& batch) const;
+  // The sums over the batch, given the graph's outputs.
+  at::Tensor sums(const Tensors& outputs, const Batch& batch, const LossCall& call) const;
+  at::Tensor denominators(const at::Tensor& total_counts) const;
+  // What each mean is multiplied by in the total.
+  at::Tensor weights(const LossCall& call) const;
+  LossValues values(const at::Tensor& means, const LossCall& call) const;
+  int64_t size() const { return std::ssize(pairs_); }
+
+ private:
+  struct Pair {
+    size_t term;
+    LossPair shapes;
+  };
+
+  at::Tensor by_pair(const std::function<at::Tensor(size_t)>& entry) const;
+  const Loss& loss_of(size_t pair) const { return *losses_[pairs_[pair].term].value; }
+
+  NamedList<std::shared_ptr<Loss>> losses_;
+  std::vector<Pair> pairs_;
+  // Its outputs are each pair's input and target in turn.
+  Graph graph_;
+};
+
+}  // namespace retort

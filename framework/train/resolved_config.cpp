@@ -1,0 +1,74 @@
+#include "train/resolved_config.h"
+
+#include "config/building.h"
+#include "config/document.h"
+
+namespace retort {
+namespace {
+
+void make_absolute(ConfigNode& path) {
+  path.text = fs::absolute(expand_path(path.text)).lexically_normal().string();
+}
+
+// Shorthands are spelt out, so that both spellings compare as equal.
+ConfigNode& spell_out(ConfigNode& node, std::string_view shorthand) {
+  const std::string key = node.key;
+  node = expand_shorthand(node, shorthand);
+  node.key = key;
+  return node;
+}
+
+}  // namespace
+
+bool is_path_key(const Dataset& dataset, std::string_view key) {
+  const std::shared_ptr<Component> blank = registry().find(Dataset::kKind, dataset.type).create();
+  return std::ranges::any_of(describe_keys([&](Keys& keys) { blank->declare(keys); }),
+                             [&](const KeyInfo& info) { return info.name == key && info.type == "path"; });
+}
+
+ConfigNode resolve_config(ConfigNode tree, const ExperimentConfig& config) {
+  tree.set("seed", tree_of(config.seed));
+  tree.erase("processes");
+  if (config.processes > 1) {
+    tree.set("processes", tree_of(config.processes));
+  }
+  if (!config.output.empty()) {
+    make_absolute(*tree.find("output"));
+  }
+  for (const auto& [name, dataset, where] : config.datasets) {
+    for (ConfigNode& entry : tree.find("datasets")->find(name)->children) {
+      if (entry.is_scalar() && is_path_key(*dataset, entry.key)) {
+        make_absolute(entry);
+      }
+    }
+  }
+  for (const auto& [name, model, where] : config.models) {
+    ConfigNode& entry = spell_out(*tree.find("models")->find(name), "type");
+    if (model.weights && model.weights->is_local()) {
+      make_absolute(*spell_out(*entry.find("weights"), WeightsSource::kShorthand).find("path"));
+    }
+  }
+  if (ConfigNode* stages = tree.find("stages"); stages != nullptr && !config.stages.empty()) {
+    if (stages->is_map()) {
+      stages->children = {*stages};
+      stages->kind = ConfigNode::Kind::kList;
+    }
+    for (size_t index = 0; index < config.stages.size(); ++index) {
+      stages->children[index].set("name", tree_of(config.stages[index].name));
+    }
+  }
+  assign_paths(tree);
+  return tree;
+}
+
+void record_inferred_keys(ConfigNode& resolved, const Named<ModelConfig>& model, const ConfigNode& before) {
+  const ConfigNode after = resolved_keys(*model.value.architecture);
+  for (ConfigNode key : after.children) {
+    if (before.find(key.key) == nullptr) {
+      key.where = model.where;
+      resolved.find("models")->find(model.name)->set(key.key, key);
+    }
+  }
+}
+
+}  // namespace retort

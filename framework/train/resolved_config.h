@@ -1,0 +1,16 @@
+#pragma once
+
+#include "train/experiment_config.h"
+
+namespace retort {
+
+// The config with its seed, its stages' names and absolute paths written in.
+ConfigNode resolve_config(ConfigNode tree, const ExperimentConfig& config);
+
+// Writes in the keys that building a model has added to those it had `before`.
+void record_inferred_keys(ConfigNode& resolved, const Named<ModelConfig>& model, const ConfigNode& before);
+
+// Whether this key of a dataset names a file or folder.
+bool is_path_key(const Dataset& dataset, std::string_view key);
+
+}  // namespace retort

@@ -1,0 +1,195 @@
+#include "train/scoring_planner.h"
+
+#include "core/log.h"
+#include "passes/pruning.h"
+#include "train/stage_data.h"
+#include "weights/tensor_names.h"
+
+namespace retort {
+namespace {
+
+// Without validation data, a teacher's score is shown on about this many training samples.
+constexpr int64_t kBaselineSamples = 1024;
+
+// Whether a redesign gives the model's output while it leaves out modules that never trained.
+bool stands_in(const std::shared_ptr<Model>& model, const Redesign& redesign, const Dataset& dataset,
+               const TensorSet& trained) {
+  if (redesign.sequential.empty() || !ends_as_the_model_does(model, redesign, dataset)) {
+    return false;
+  }
+  const TensorSet used = tensors_used(output_graph(model, redesign, example_batch(dataset)));
+  return !trained.others_among(used.others_among(parameters_of(*model->root))).empty();
+}
+
+bool trains_any(const Stage& stage, const NamedTensors& parameters) {
+  const TensorSet wanted(parameters);
+  return std::ranges::any_of(stage.roles.trainable,
+                             [&](const TrainableTensor& each) { return wanted.contains(each.tensor); });
+}
+
+}  // namespace
+
+void ScoringPlanner::plan(size_t index, Stage& stage) {
+  const StageConfig& config = config_.stages[index];
+  for (Outcome& outcome : outcomes_) {
+    if (const StageModelConfig& settings = config.settings_of(outcome.model->name);
+        settings.copy_from || settings.reinitialize) {
+      outcome.is_scored = false;
+      outcome.redesign = {};
+    }
+  }
+  for (const auto& model : stage.roles.fixed) {
+    plan_baseline(model, index, stage);
+  }
+  for (const auto& model : stage.roles.training) {
+    plan_training(model, index, stage);
+  }
+  if (config.validate) {
+    stage.validation.every_steps =
+        config.validate->every_steps.value_or(config.validate->every_epochs * stage.length.steps_per_epoch);
+    stage.validation.early_stopping = config.early_stopping;
+  }
+  check_validation(config, stage);
+}
+
+Outcome& ScoringPlanner::outcome_of(const std::shared_ptr<Model>& model) {
+  const auto found = std::ranges::find(outcomes_, model, &Outcome::model);
+  return found != outcomes_.end() ? *found : outcomes_.emplace_back(Outcome{model});
+}
+
+void ScoringPlanner::plan_baseline(const std::shared_ptr<Model>& model, size_t index, Stage& stage) {
+  Outcome& outcome = outcome_of(model);
+  outcome.stage = outcome.is_trained ? outcome.stage : index;
+  if (!outcome.is_scored) {
+    if (const auto scorer = accuracy_if_any(outcome, baseline_data(index, stage), stage.roles.plan)) {
+      stage.baselines.push_back(*scorer);
+      outcome.is_scored = true;
+    }
+  }
+  outcome.is_scored = outcome.is_scored && !config_.stages[index].settings_of(model->name).live_statistics;
+}
+
+void ScoringPlanner::plan_training(const std::shared_ptr<Model>& model, size_t index, Stage& stage) {
+  const StageConfig& config = config_.stages[index];
+  const Redesign redesign{config.settings_of(model->name).redesign.sequential, {}};
+  const bool is_result = stands_in(model, redesign, *stage.data.dataset, provenance_.trained);
+  if (is_result) {
+    stage.redesigned.push_back(model->name);
+  }
+  Outcome& outcome = outcome_of(model) = {model, is_result ? redesign : Redesign{}, index, true};
+  if (config.validate) {
+    Scorer& scorer =
+        stage.validation.scorers.emplace_back(trained_scorer(model, redesign, stage, *config.validate));
+    if (config.validate->metric) {
+      scorer.rank_by(*config.validate->metric);
+    }
+    outcome.is_scored = scorer.has_accuracy() && (is_result || redesign.sequential.empty());
+  }
+}
+
+void ScoringPlanner::check_validation(const StageConfig& config, const Stage& stage) {
+  if (config.validate) {
+    check_no_leak(stage.data, *config.validate, datasets_);
+  }
+  if (config_.test) {
+    check_no_leak(stage.data, *config_.test, datasets_);
+  }
+  if (stage.optimizers && stage.optimizers->needs_validation() && !config.validate) {
+    throw Mistake("the plateau scheduler needs `validate`");
+  }
+  if (stage.optimizers && stage.optimizers->needs_top1() &&
+      !std::ranges::all_of(stage.validation.scorers, &Scorer::has_accuracy)) {
+    throw Mistake("the plateau scheduler watches top1, but this stage's validation gives only a loss");
+  }
+}
+
+std::vector<Outcome> ScoringPlanner::conclude(const std::vector<Stage>& stages, Mistakes& mistakes) {
+  for (Outcome& outcome : outcomes_) {
+    mistakes.attempt(config_.model(outcome.model->name).where,
+                     [&] { conclude(outcome, stages[outcome.stage]); });
+  }
+  return std::move(outcomes_);
+}
+
+void ScoringPlanner::conclude(Outcome& outcome, const Stage& stage) {
+  const Model& model = *outcome.model;
+  const StageConfig& config = config_.stages[outcome.stage];
+  const Graph graph = output_graph(outcome.model, outcome.redesign, example_batch(*stage.data.dataset));
+  const bool is_plain = outcome.redesign.sequential.empty();
+  outcome.parameters = count_elements(is_plain ? parameters_of(*model.root) : parameters_in(graph, model));
+  outcome.flops = graph.flops();
+  if (const auto& steps = config.settings_of(model.name).redesign.sequential;
+      outcome.is_trained && is_plain && !steps.empty()) {
+    log_warning(Mistake(steps.front().where,
+                        fmt::format("the run's result is the plain {}; `--stage {}` gives this redesign",
+                                    model.name, stage.name))
+                    .what());
+  }
+  std::vector<std::string> unshown;
+  if (!outcome.is_scored && config.validate) {
+    outcome.final_validation = accuracy_if_any(outcome, baseline_data(outcome.stage, stage), unshown);
+  }
+  if (config_.test) {
+    outcome.test =
+        accuracy_if_any(outcome, datasets_.for_scoring(*config_.test, stage.data.batch_size), unshown);
+    if (!outcome.test && outcome.is_trained) {
+      outcome.test = trained_scorer(outcome.model, outcome.redesign, stage, *config_.test);
+    }
+  }
+}
+
+EvaluationData ScoringPlanner::baseline_data(size_t index, const Stage& stage) {
+  const StageData& data = stage.data;
+  const auto& validate = config_.stages[index].validate;
+  return validate ? datasets_.for_scoring(*validate, data.batch_size)
+                  : EvaluationData{data.name, data.dataset, data.batch_size, 0, kBaselineSamples};
+}
+
+// The accuracy of weights that are still as they were drawn would only mislead.
+std::string ScoringPlanner::add_accuracy(Scorer& scorer, const std::shared_ptr<Model>& model,
+                                         const Redesign& redesign) const {
+  std::string obstacle = scorer.add_accuracy(model, redesign);
+  if (const NamedTensors drawn = provenance_.meaningful.others_among(scorer.parameters()); !drawn.empty()) {
+    scorer.drop_accuracy();
+    obstacle = "nothing has loaded or trained " + list_some(names_of(drawn));
+  }
+  return obstacle;
+}
+
+// For a score that is only shown, and so never stops a run.
+std::optional<Scorer> ScoringPlanner::accuracy_if_any(const Outcome& outcome, const EvaluationData& data,
+                                                      std::vector<std::string>& notes) const {
+  Scorer scorer(outcome.model->name, data);
+  std::string obstacle;
+  try {
+    obstacle = add_accuracy(scorer, outcome.model, outcome.redesign);
+  } catch (const Mistake&) {
+    obstacle = "it cannot take those samples";
+  }
+  if (obstacle.empty()) {
+    return scorer;
+  }
+  notes.push_back(fmt::format("{} has no accuracy on {}: {}", outcome.model->name, data.name, obstacle));
+  return std::nullopt;
+}
+
+// A stage that stops short of the model's output is judged by its own loss.
+Scorer ScoringPlanner::trained_scorer(const std::shared_ptr<Model>& model, const Redesign& redesign,
+                                      const Stage& stage, const TestConfig& scoring) {
+  Scorer scorer(model->name, datasets_.for_scoring(scoring, stage.data.batch_size));
+  try {
+    add_accuracy(scorer, model, redesign);
+    if (!trains_any(stage, scorer.parameters())) {
+      scorer.drop_accuracy();
+    }
+    if (!scorer.has_accuracy() ||
+        !tensors_used(stage.roles.graph).others_among(scorer.parameters()).empty()) {
+      scorer.add_stage_loss(stage.objective);
+    }
+  } catch (const Mistake& mistake) {
+    throw mistake.at(scoring.dataset.where);
+  }
+  return scorer;
+}
+
+}  // namespace retort

@@ -1,0 +1,65 @@
+#include "train/stage_assembly.h"
+
+#include "train/stage_data.h"
+#include "train/stage_optimizers.h"
+
+namespace retort {
+namespace {
+
+Stage outline(const ExperimentConfig& experiment, const StageConfig& config, Datasets& datasets) {
+  Stage stage;
+  stage.name = config.name;
+  stage.execution = experiment.execution(config.amp);
+  stage.data = stage_data(config, datasets, experiment.processes, stage.execution);
+  stage.length = stage_length(config, stage.data);
+  stage.max_grad_norm = config.max_grad_norm;
+  stage.gradient_type = experiment.distributed.gradients == "bf16" ? at::kBFloat16 : at::kFloat;
+  return stage;
+}
+
+void record(const StageConfig& config, const Models& models, Provenance& provenance, Stage& stage) {
+  stage.start = StageStart(config, models, provenance);
+  std::map<std::string, Redesign> redesigns;
+  for (const auto& entry : config.models) {
+    redesigns[entry.name] = entry.value.redesign;
+  }
+  Design design(models, redesigns, example_batch(*stage.data.dataset));
+  for (const auto& [name, redesign] : redesigns) {
+    if (!redesign.sequential.empty() || !redesign.adaptations.empty()) {
+      design.attach_adaptations(require_model(models, name));
+    }
+  }
+  stage.objective =
+      std::make_shared<Objective>(config.losses, design, stage.data.dataset->info().num_classes);
+  stage.roles = assign_roles(config, models, *stage.objective, provenance);
+  stage.changed.assign(provenance.changed.begin(), provenance.changed.end());
+  check_batch_statistics(config, stage);
+}
+
+}  // namespace
+
+AssembledStages assemble_stages(const ExperimentConfig& config, Datasets& datasets, const Models& models,
+                                Provenance provenance, Mistakes& mistakes) {
+  // A schedule may run through later stages, so all the lengths come first.
+  std::vector<Stage> stages;
+  std::ranges::transform(config.stages, std::back_inserter(stages),
+                         [&](const StageConfig& each) { return outline(config, each, datasets); });
+  ScoringPlanner scoring(config, datasets, provenance);
+  for (size_t index = 0; index < stages.size(); ++index) {
+    const StageConfig& own = config.stages[index];
+    if (!mistakes.attempt(own.where, [&] { record(own, models, provenance, stages[index]); })) {
+      provenance.is_known = false;
+      continue;
+    }
+    mistakes.attempt(own.where, [&] {
+      attach_optimizers(
+          stages[index], index > 0 ? &stages[index - 1] : nullptr, own, models,
+          schedule_horizon(std::span(config.stages).subspan(index), std::span(stages).subspan(index)));
+    });
+    mistakes.attempt(own.where, [&] { scoring.plan(index, stages[index]); });
+  }
+  std::vector<Outcome> outcomes = scoring.conclude(stages, mistakes);
+  return {std::move(stages), std::move(outcomes)};
+}
+
+}  // namespace retort

@@ -1,0 +1,100 @@
+#include "train/stage_start.h"
+
+#include "core/dotted_names.h"
+#include "core/log.h"
+#include "weights/load_plan.h"
+#include "weights/loading.h"
+
+namespace retort {
+namespace {
+
+NamedTensors within_any(NamedTensors tensors, const std::vector<std::string>& paths) {
+  std::erase_if(tensors, [&](const auto& entry) {
+    return !paths.empty() &&
+           std::ranges::none_of(paths, [&](const std::string& path) { return is_within(entry.first, path); });
+  });
+  return tensors;
+}
+
+// Draws on the CPU and in the plain layout, so that the numbers are the same on every path.
+void redraw(Model& model, RandomKey key, const Execution& execution) {
+  const NamedTensors state = state_of(*model.root);
+  for (const auto& [name, tensor] : state) {
+    tensor.set_data(tensor.detach().cpu().clone(at::MemoryFormat::Contiguous));
+  }
+  initialize_modules(*model.root, key);
+  execution.place(state);
+}
+
+}  // namespace
+
+StageStart::StageStart(const StageConfig& config, const Models& models, Provenance& provenance)
+    : stage_(config.name) {
+  const Provenance before = provenance;
+  for (const auto& [name, settings, where] : config.models) {
+    Model& model = require_model(models, name, where);
+    if (settings.reinitialize) {
+      redrawn_.push_back(&model);
+      plan_.push_back(fmt::format("{} starts from fresh weights", name));
+      provenance.changed.insert(name);
+      for (const auto& [path, tensor] : state_of(*model.root)) {
+        provenance.meaningful.erase(tensor);
+        provenance.trained.erase(tensor);
+      }
+    }
+    if (settings.copy_from) {
+      add_copy(model, *settings.copy_from, models, before, provenance);
+    }
+  }
+}
+
+void StageStart::add_copy(Model& model, const CopyConfig& config, const Models& models,
+                          const Provenance& before, Provenance& provenance) {
+  const Location& where = config.model.where;
+  const Model& source = require_model(models, config.model.value, where);
+  std::vector<std::string> paths;
+  for (const auto& [pattern, pattern_place] : config.modules) {
+    std::ranges::transform(model.select(pattern, pattern_place), std::back_inserter(paths),
+                           &PlacedModule::path);
+  }
+  const Copy copy{within_any(state_of(*source.root), paths), within_any(state_of(*model.root), paths)};
+  if (&source == &model || copy.into.empty()) {
+    throw Mistake(where, &source == &model ? "a model cannot copy from itself"
+                                           : "those modules have no weights to copy");
+  }
+  const auto faults =
+      LoadPlan(copy.from, copy.into, [](const std::string& /*name*/) { return true; }).faults(true);
+  if (!faults.empty()) {
+    throw Mistake(
+        where,
+        fmt::format("{}'s weights do not fit {}\n  {}", source.name, model.name, fmt::join(faults, "\n  ")),
+        "`modules` copies only a part");
+  }
+  if (before.is_known && before.meaningful.members_among(copy.from).empty()) {
+    log_warning(Mistake(where, fmt::format("{} has not been loaded or trained by then", source.name)).what());
+  }
+  provenance.changed.insert(model.name);
+  provenance.meaningful.insert(copy.into);
+  for (const auto& [name, tensor] : before.trained.members_among(copy.from)) {
+    provenance.trained.insert(copy.into.at(name));
+  }
+  plan_.push_back(fmt::format("{} copies {} tensors from {}", model.name, copy.into.size(), source.name));
+  copies_.push_back(copy);
+}
+
+void StageStart::apply(const Execution& execution) const {
+  std::vector<Copy> copies = copies_;
+  for (Copy& copy : copies) {
+    for (auto& [name, tensor] : copy.from) {
+      tensor = tensor.detach().clone();
+    }
+  }
+  for (Model* model : redrawn_) {
+    redraw(*model, model->init_key.child("stages").child(stage_), execution);
+  }
+  for (const Copy& copy : copies) {
+    copy_tensors(copy.from, copy.into);
+  }
+}
+
+}  // namespace retort

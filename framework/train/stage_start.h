@@ -1,0 +1,35 @@
+#pragma once
+
+#include "train/provenance.h"
+#include "train/stage_config.h"
+
+namespace retort {
+
+// What `reinitialize` and `copy_from` do to the weights as a stage starts.
+class StageStart {
+ public:
+  StageStart() = default;
+  // Checks that each copy fits, and brings `provenance` up to date.
+  StageStart(const StageConfig& config, const Models& models, Provenance& provenance);
+
+  // Copies read the weights as they were before any of this, so two models can swap theirs.
+  void apply(const Execution& execution) const;
+
+  const std::vector<std::string>& plan() const { return plan_; }
+
+ private:
+  struct Copy {
+    NamedTensors from;
+    NamedTensors into;
+  };
+
+  void add_copy(Model& model, const CopyConfig& config, const Models& models, const Provenance& before,
+                Provenance& provenance);
+
+  std::string stage_;
+  std::vector<Model*> redrawn_;
+  std::vector<Copy> copies_;
+  std::vector<std::string> plan_;
+};
+
+}  // namespace retort

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "train/datasets.h"
+#include "train/scorer.h"
+#include "weights/run_weights.h"
+
+namespace retort {
+
+// One model out of a config, a run or an export, with its weights and without the rest of the experiment.
+class StoredModel {
+ public:
+  // With the weights that the config names. `stage` may be empty.
+  static StoredModel from_config(const ConfigNode& tree, const std::string& model, const std::string& stage);
+  // From a run, a checkpoint or an export. `overrides` change its config, as `--set` does.
+  static StoredModel from_folder(const fs::path& folder, WeightsChoice choice,
+                                 const std::vector<std::string>& overrides);
+
+  // Builds the model for this data, and puts its weights in. Once is enough.
+  void build(const Located<std::string>& dataset);
+  EvaluationData scoring_data(const TestConfig& scoring);
+  bool has_accuracy(const TestConfig& scoring);
+  // Scores its accuracy. An output that is no set of class scores is a Mistake.
+  ScoreRecord score(const TestConfig& scoring);
+
+  const std::string& name() const { return weights_.model; }
+  const ConfigNode& tree() const { return tree_; }
+  const ExperimentConfig& config() const { return config_; }
+  const std::vector<CheckpointInfo>& sources() const { return weights_.sources; }
+  // The stage that its weights come from, if any.
+  const StageConfig* stage() const;
+  // The `sequential` and `adaptations` that it runs with; an empty map for the plain model.
+  const ConfigNode& design() const { return design_; }
+  // Once built: the plain tensors, and those of the design's adaptations.
+  NamedTensors tensors() const;
+
+ private:
+  explicit StoredModel(ConfigNode tree);
+  void load_weights();
+
+  ConfigNode tree_;
+  ExperimentConfig config_;
+  Datasets datasets_;
+  RunWeights weights_;
+  // For a model that a run only read: what its `weights` were then.
+  std::string fingerprint_;
+  ConfigNode design_ = ConfigNode::map();
+  Redesign redesign_;
+  std::shared_ptr<Model> model_;
+};
+
+// How a stage arranges a model, with the adaptations that it takes over from earlier stages spelt out.
+ConfigNode design_in_stage(const ConfigNode& tree, const ExperimentConfig& config, const std::string& stage,
+                           const std::string& model);
+
+}  // namespace retort

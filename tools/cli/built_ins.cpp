@@ -1,0 +1,20 @@
+#include "data/dataset.h"
+#include "losses/losses.h"
+#include "models/models.h"
+#include "nn/adaptation.h"
+#include "optim/optimizer.h"
+#include "tools/cli/commands.h"
+
+namespace retort::cli {
+
+void register_built_ins() {
+  register_data(registry());
+  register_models(registry());
+  register_weighted_adaptations(registry());
+  register_simple_adaptations(registry());
+  register_losses(registry());
+  register_optim(registry());
+  register_schedules(registry());
+}
+
+}  // namespace retort::cli

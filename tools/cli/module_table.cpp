@@ -1,0 +1,71 @@
+#include "tools/cli/module_table.h"
+
+#include "core/table.h"
+#include "train/model_building.h"
+#include "train/stored_model.h"
+
+namespace retort::cli {
+namespace {
+
+int64_t flops_of(Module& module, const Graph& graph) {
+  int64_t flops = 0;
+  for (const PlacedModule& inner : modules_of(module)) {
+    for (const Node& node : graph.nodes) {
+      flops += node.owner == inner.module ? node.flops() : 0;
+    }
+  }
+  return flops;
+}
+
+TableRow row_of(const std::string& path, Module& module, const Recorder& recorder) {
+  const std::vector<Recorder::Call> calls = recorder.calls(module);
+  std::string output = calls.empty() ? "-" : recorder.graph().nodes[calls.front().output].info.shape_text();
+  output += calls.size() > 1 ? fmt::format(", {} calls", calls.size()) : "";
+  return {path, module.type(), output, std::to_string(count_elements(parameters_of(module))),
+          std::to_string(flops_of(module, recorder.graph()))};
+}
+
+}  // namespace
+
+std::string module_table(const ConfigNode& tree, const std::string& model, const std::string& stage,
+                         const Shape& sample_shape) {
+  const StoredModel stored = StoredModel::from_config(tree, model, stage);
+  const ExperimentConfig& config = stored.config();
+  Batch example;
+  DataShape data{sample_shape, std::nullopt};
+  if (sample_shape.empty()) {
+    const auto dataset = Datasets(config.datasets).load(home_dataset(config, stored.name()));
+    example = example_batch(*dataset);
+    data = shape_of(*dataset);
+  } else {
+    example["inputs"] = at::stack({at::zeros(sample_shape), at::zeros(sample_shape)});
+  }
+  // A side branch may hang off another model.
+  Models models;
+  for (const auto& entry : config.models) {
+    if (entry.name == stored.name() || !stage.empty()) {
+      models.push_back(build_model(entry, data, config.seed));
+    }
+  }
+  Model& built = require_model(models, stored.name());
+  Design design(models, {{built.name, read_as<Redesign>(stored.design())}}, example);
+  design.attach_adaptations(built);
+
+  std::vector<TableRow> rows{{"module", "type", "output", "parameters", "FLOPs"}};
+  for (const auto& [path, module] : modules_of(*built.root)) {
+    rows.push_back(row_of(path.empty() ? "(" + built.name + ")" : path, *module, design.recorder()));
+  }
+  for (const auto& [path, module] : modules_of(*built.adaptations)) {
+    if (!path.empty()) {
+      rows.push_back(row_of('+' + path, *module, design.recorder()));
+    }
+  }
+  const ValueInfo input = design.value({built.name + "@input", {}}).info();
+  return format_table(rows, "lllrr") +
+         fmt::format("\n{}: input {}, output {}, {} parameters, {} FLOPs for a sample\n", built.name,
+                     input.shape_text(), design.output(built).info().shape_text(),
+                     format_count(count_elements(parameters_of(*built.root))),
+                     format_count(design.graph_for({design.output(built)}).flops()));
+}
+
+}  // namespace retort::cli

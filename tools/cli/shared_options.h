@@ -1,0 +1,18 @@
+#pragma once
+
+#include "tools/cli/arguments.h"
+#include "weights/checkpoint_choice.h"
+
+namespace retort::cli {
+
+Option config_option();
+Option set_option();
+
+// The tree of --config under --set.
+ConfigNode config_from(const Arguments& arguments);
+
+// `options`, and those that choose among a run's weights.
+std::vector<Option> with_choice_options(std::vector<Option> options);
+WeightsChoice choice_from(const Arguments& arguments);
+
+}  // namespace retort::cli
