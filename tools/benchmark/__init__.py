@@ -1,0 +1,1 @@
+"""Times Retort and its peers on the same work. Run it through tools/benchmark.sh."""

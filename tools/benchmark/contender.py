@@ -1,0 +1,26 @@
+"""What the rounds need from anything that is timed."""
+
+import os
+import resource
+import sys
+from dataclasses import dataclass
+from typing import Protocol
+
+
+@dataclass(frozen=True)
+class Measurement:
+    samples_per_second: float
+    peak_rss_bytes: int
+
+
+class Contender(Protocol):
+    def measure(self) -> Measurement:
+        """Takes the warm-up steps, then times the workload's steps."""
+
+
+def environment_with_threads(threads: int) -> dict[str, str]:
+    return {**os.environ, "OMP_NUM_THREADS": str(threads), "MKL_NUM_THREADS": str(threads)}
+
+
+def peak_rss_bytes(usage: resource.struct_rusage) -> int:
+    return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)

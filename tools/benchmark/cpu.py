@@ -1,0 +1,25 @@
+"""What this machine's processor is and can do."""
+
+import platform
+from pathlib import Path
+
+
+def cpu_fields() -> dict[str, str]:
+    cpuinfo = Path("/proc/cpuinfo")
+    lines = cpuinfo.read_text().splitlines() if cpuinfo.is_file() else []
+    return {key.strip(): value.strip() for key, _, value in (line.partition(":") for line in lines)}
+
+
+def cpu_features() -> list[str]:
+    fields = cpu_fields()
+    flags = fields.get("flags", fields.get("Features", "")).split()
+    return [flag for flag in ("avx2", "avx512f", "avx512_bf16", "amx_bf16", "bf16") if flag in flags]
+
+
+def cpu_has_bf16() -> bool:
+    return any(feature.endswith("bf16") for feature in cpu_features())
+
+
+def cpu_description() -> str:
+    name = cpu_fields().get("model name", platform.machine())
+    return f"{name} ({', '.join(cpu_features())})" if cpu_features() else name

@@ -1,0 +1,2 @@
+class BenchmarkError(Exception):
+    """A failure that is shown as one message, without a traceback."""

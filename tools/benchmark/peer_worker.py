@@ -1,0 +1,78 @@
+"""A peer's process: answers each line on standard input with one measurement."""
+
+import json
+import math
+import os
+import resource
+import sys
+import time
+from collections.abc import Iterator
+from dataclasses import asdict
+from itertools import islice
+from pathlib import Path
+from typing import SupportsFloat
+
+import torch
+
+from .contender import Measurement, peak_rss_bytes
+from .workload import WARMUP_STEPS, Workload
+
+
+def start_training(name: str, workload: Workload, data_root: Path) -> Iterator[SupportsFloat]:
+    """Each item is one optimizer step's loss. A peer imports only its own code, to keep its memory its own."""
+    if name == "torchdistill":
+        from . import torchdistill_peer
+
+        return torchdistill_peer.train(workload, data_root)
+
+    from . import pytorch_peer
+
+    dtype = torch.float32 if name == "pytorch-fp32" else torch.bfloat16
+    return pytorch_peer.train(workload, data_root, dtype, by_hand=name == "pytorch-graph")
+
+
+def take_steps(training: Iterator[SupportsFloat], count: int) -> None:
+    *_, last = islice(training, count)
+    # Reading it also waits for a GPU to finish.
+    if not math.isfinite(loss := float(last)):
+        sys.exit(f"the loss became {loss}")
+
+
+def measure(training: Iterator[SupportsFloat], workload: Workload) -> Measurement:
+    # Also uses up the batches that loader processes prepared between rounds.
+    take_steps(training, WARMUP_STEPS)
+    start = time.perf_counter()
+    take_steps(training, workload.steps)
+    seconds = time.perf_counter() - start
+    usage = resource.getrusage(resource.RUSAGE_SELF)
+    return Measurement(workload.steps * workload.batch_size * workload.processes / seconds, peak_rss_bytes(usage))
+
+
+def main() -> None:
+    # Whatever a library prints must not be taken for a reply.
+    replies = os.fdopen(os.dup(sys.stdout.fileno()), "w", buffering=1)
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+
+    name, workload_json, data_root, rank = sys.argv[1:]
+    workload = Workload(**json.loads(workload_json))
+    torch.set_num_threads(workload.threads)
+    torch.manual_seed(int(rank))
+    if workload.device == "cuda":
+        torch.cuda.set_device(int(rank))
+        torch.backends.cudnn.benchmark = True
+    if workload.processes > 1:
+        torch.distributed.init_process_group(
+            "nccl" if workload.device == "cuda" else "gloo",
+            init_method=f"file://{data_root}/{name}",
+            rank=int(rank),
+            world_size=workload.processes,
+        )
+    training = start_training(name, workload, Path(data_root))
+    take_steps(training, WARMUP_STEPS)
+    print("ready", file=replies)
+    for _ in sys.stdin:
+        print(json.dumps(asdict(measure(training, workload))), file=replies)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,58 @@
+"""The results as Markdown."""
+
+import platform
+import statistics
+from importlib import metadata
+
+from .contender import Measurement
+from .cpu import cpu_description
+from .workload import Workload
+
+BASELINES = ("torchdistill", "pytorch-bf16", "pytorch-graph", "pytorch-fp32", "retort-alone")
+
+
+def peer_versions() -> str:
+    versions = [f"Python {platform.python_version()}"]
+    for package in ("torch", "torchvision", "torchdistill"):
+        versions += [f"{package} {found.version}" for found in metadata.distributions(name=package)][:1]
+    return ", ".join(versions)
+
+
+def median_and_spread(values: list[float], decimals: int, unit: str = "") -> str:
+    median, low, high = (f"{value:.{decimals}f}" for value in (statistics.median(values), min(values), max(values)))
+    return f"{median}{unit} ({low}\N{EN DASH}{high})"
+
+
+def table_row(cells: list[str]) -> str:
+    return f"| {' | '.join(cells)} |"
+
+
+def speed_table(results: dict[str, list[Measurement]]) -> list[str]:
+    speeds = {name: [each.samples_per_second for each in rounds] for name, rounds in results.items()}
+    baselines = [name for name in BASELINES if name in results]
+    header = ["Contender", "Samples/s", *(f"vs {name}" for name in baselines), "Peak RSS (MiB)"]
+    rows = [header, ["---"] + ["--:"] * (len(header) - 1)]
+    for name, rounds in results.items():
+        row = [name, median_and_spread(speeds[name], 0)]
+        for baseline in baselines:
+            # Ratios within a round cancel the machine's drift; ratios of medians would not.
+            ratios = [own / other for own, other in zip(speeds[name], speeds[baseline], strict=True)]
+            row.append("" if name == baseline else median_and_spread(ratios, 2, "x"))
+        rows.append([*row, f"{max(each.peak_rss_bytes for each in rounds) / 2**20:.0f}"])
+    return [table_row(row) for row in rows]
+
+
+def format_report(workload: Workload, rounds: int, results: dict[str, list[Measurement]]) -> str:
+    return "\n".join(
+        [
+            f"{workload.teacher} \N{RIGHTWARDS ARROW} {workload.student}, batch {workload.batch_size}, "
+            f"{workload.device}, {workload.processes} \N{MULTIPLICATION SIGN} {workload.threads} threads. "
+            f"Median (min\N{EN DASH}max) of {rounds} rounds of {workload.steps} steps.",
+            "",
+            *speed_table(results),
+            "",
+            f"CPU: {cpu_description()}. Peers: {peer_versions()}.",
+            f"torchdistill's loader processes: {workload.loader_workers}, not counted in its memory. "
+            f"The PyTorch loop's student is {'compiled' if workload.compile_student else 'eager'}.",
+        ]
+    )

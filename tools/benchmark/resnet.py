@@ -1,0 +1,45 @@
+"""The CIFAR ResNets for greyscale images, in plain PyTorch."""
+
+from torch import Tensor, nn
+
+from .workload import CLASSES
+
+# Blocks in each stage, then the widths of the stem and of the three stages.
+SHAPES = {
+    "resnet20": (3, (16, 16, 32, 64)),
+    "resnet56": (9, (16, 16, 32, 64)),
+    "resnet8x4": (1, (32, 64, 128, 256)),
+    "resnet32x4": (5, (32, 64, 128, 256)),
+}
+
+
+def conv_bn(in_channels: int, out_channels: int, kernel_size: int, stride: int) -> nn.Sequential:
+    conv = nn.Conv2d(in_channels, out_channels, kernel_size, stride, kernel_size // 2, bias=False)
+    nn.init.kaiming_normal_(conv.weight, mode="fan_out", nonlinearity="relu")
+    return nn.Sequential(conv, nn.BatchNorm2d(out_channels))
+
+
+class BasicBlock(nn.Module):
+    def __init__(self, in_channels: int, out_channels: int, stride: int) -> None:
+        super().__init__()
+        self.residual = nn.Sequential(
+            conv_bn(in_channels, out_channels, 3, stride),
+            nn.ReLU(inplace=True),
+            conv_bn(out_channels, out_channels, 3, 1),
+        )
+        keeps_shape = stride == 1 and in_channels == out_channels
+        self.shortcut = nn.Identity() if keeps_shape else conv_bn(in_channels, out_channels, 1, stride)
+
+    def forward(self, features: Tensor) -> Tensor:
+        residual: Tensor = self.residual(features)
+        return residual.add_(self.shortcut(features)).relu_()
+
+
+def build_resnet(name: str) -> nn.Module:
+    blocks_per_stage, (channels, *stage_widths) = SHAPES[name]
+    model = nn.Sequential(conv_bn(1, channels, 3, 1), nn.ReLU(inplace=True))
+    for stage, width in enumerate(stage_widths):
+        for block in range(blocks_per_stage):
+            model.append(BasicBlock(channels, width, stride=2 if stage > 0 and block == 0 else 1))
+            channels = width
+    return model.extend([nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(channels, CLASSES)])
