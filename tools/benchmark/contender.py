@@ -2,7 +2,6 @@
 
 import os
 import resource
-import sys
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -23,4 +22,4 @@ def environment_with_threads(threads: int) -> dict[str, str]:
 
 
 def peak_rss_bytes(usage: resource.struct_rusage) -> int:
-    return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return usage.ru_maxrss * 1024

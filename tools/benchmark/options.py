@@ -34,10 +34,6 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def usable_cpus() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def default_contenders(device: str, processes: int) -> list[str]:
     # Without instructions for it, bf16 is PyTorch's slowest way and no fair peer.
     precision = "bf16" if device == "cuda" or cpu_has_bf16() else "fp32"
@@ -68,7 +64,7 @@ def build_parser() -> argparse.ArgumentParser:
     add("--batch-size", type=positive, default=64, help="samples in a step, for each process")
     add("--rounds", type=positive, default=9, help="times that each contender is measured")
     add("--steps", type=positive, default=50, help=f"timed steps in a round, a multiple of {WARMUP_STEPS}")
-    add("--threads", type=positive, default=usable_cpus(), help="compute threads, shared among the processes")
+    add("--threads", type=positive, default=len(os.sched_getaffinity(0)), help="threads, shared among the processes")
     add("--loader-workers", type=int, default=0, help="torchdistill's DataLoader processes; 0 is fastest on two cores")
     add("--compile-student", action="store_true", help="the PyTorch loop compiles its student as well as its teacher")
     add("--train", type=Path, default=BUILT_TRAIN, help="Retort's program; naming one skips the build")
