@@ -95,6 +95,14 @@ std::string read_file(const fs::path& path, size_t size_limit) {
   return content;
 }
 
+Failure under_final_name(const Failure& failure, const fs::path& partial, const fs::path& path) {
+  std::string message = failure.what();
+  if (const size_t at = message.find(partial.string()); at != std::string::npos) {
+    message.replace(at, partial.string().size(), path.string());
+  }
+  return Failure(message);
+}
+
 void write_file_atomically(const fs::path& path, const std::vector<std::string_view>& pieces) {
   // No two processes or threads share a partial file.
   static std::atomic<uint64_t> writes = 0;
@@ -110,11 +118,7 @@ void write_file_atomically(const fs::path& path, const std::vector<std::string_v
   } catch (const Failure& failure) {
     std::error_code ignored;
     fs::remove(partial, ignored);
-    std::string message = failure.what();  // The user knows the file by its final name.
-    if (const size_t at = message.find(partial.string()); at != std::string::npos) {
-      message.replace(at, partial.string().size(), path.string());
-    }
-    throw Failure(message);
+    throw under_final_name(failure, partial, path);
   }
 }
 

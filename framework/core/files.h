@@ -23,6 +23,9 @@ Mistake missing_path(const fs::path& path);
 // A file's bytes. A missing or unreadable file, or one over `size_limit`, is a Mistake.
 std::string read_file(const fs::path& path, size_t size_limit = std::string::npos);
 
+// A failure to write `partial`, told of `path`, which is the name that the user knows.
+Failure under_final_name(const Failure& failure, const fs::path& partial, const fs::path& path);
+
 // Replaces `path` with the pieces, joined. After a crash or a Failure the old file is still whole.
 void write_file_atomically(const fs::path& path, const std::vector<std::string_view>& pieces);
 void write_file_atomically(const fs::path& path, std::string_view content);

@@ -32,11 +32,7 @@ void write_folder_atomically(const fs::path& folder, const std::function<void(co
     fill(partial);
     rename_durably(partial, folder);
   } catch (const Failure& failure) {
-    std::string message = failure.what();
-    const size_t place = message.find(partial.string());
-    throw Failure(place == std::string::npos
-                      ? message
-                      : message.replace(place, partial.string().size(), folder.string()));
+    throw under_final_name(failure, partial, folder);
   }
 }
 

@@ -10,13 +10,11 @@ namespace retort {
 // What a loss is told about the moment of its evaluation.
 class LossCall {
  public:
-  explicit LossCall(c10::Device device = c10::kCPU, bool training = false)
-      : device_(device), training_(training) {}
+  explicit LossCall(c10::Device device = c10::kCPU) : device_(device) {}
 
   // To a place within the stage.
   void move_to(double epochs_done, int64_t steps_done);
 
-  bool is_training() const { return training_; }
   // A tensor, so that a captured step follows the schedule. `number` must outlive this call.
   const at::Tensor& value_of(const ScheduledNumber& number) const;
   // For reports only: a captured step would go on using the first value.
@@ -24,7 +22,6 @@ class LossCall {
 
  private:
   c10::Device device_;
-  bool training_;
   double epochs_done_ = 0;
   int64_t steps_done_ = 0;
   mutable std::map<const ScheduledNumber*, DeviceNumber> values_;

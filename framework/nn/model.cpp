@@ -39,6 +39,12 @@ NamedTensors Model::full_state() const {
   return state;
 }
 
+NamedTensors Model::full_parameters() const {
+  NamedTensors parameters = parameters_of(*root);
+  parameters.merge(parameters_of(*adaptations));
+  return parameters;
+}
+
 PlacedModule Model::find(const std::string& path, const Location& where) const {
   PlacedModule found{{}, root.get()};
   for (const std::string& segment : path.empty() ? std::vector<std::string>{} : split(path, '.')) {

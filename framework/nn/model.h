@@ -19,6 +19,7 @@ struct Model {
 
   // The plain model's tensors and its adaptations', whose names cannot clash.
   NamedTensors full_state() const;
+  NamedTensors full_parameters() const;
 
   // A module or adaptation by dotted path, in which indices may be negative. The empty path is the model.
   // An unknown path is a Mistake that suggests the nearest.

@@ -2,6 +2,7 @@
 
 #include <torch/csrc/autograd/custom_function.h>
 
+#include "core/arithmetic.h"
 #include "nn/weighted_layers.h"
 #include "passes/readers.h"
 #include "runtime/kernel_calls.h"
@@ -91,9 +92,7 @@ bool kernel_fits(const ConvOptions& conv) {
 
 // Tiles that overhang the image cost as much as whole ones.
 bool fills_half_its_tiles(const Shape& shape) {
-  const auto covered = [](int64_t pixels) {
-    return (pixels + winograd::kTile - 1) / winograd::kTile * winograd::kTile;
-  };
+  const auto covered = [](int64_t pixels) { return divide_up(pixels, winograd::kTile) * winograd::kTile; };
   return 2 * shape[2] * shape[3] >= covered(shape[2]) * covered(shape[3]);
 }
 

@@ -33,30 +33,26 @@ Graph output_graph(const std::shared_ptr<Model>& model, const Redesign& redesign
   return design.graph_for({design.output(*model)});
 }
 
-bool ends_as_the_model_does(const std::shared_ptr<Model>& model, const Redesign& redesign,
+bool ends_as_the_model_does(const std::shared_ptr<Model>& model, const Graph& redesigned,
                             const Dataset& dataset) {
-  if (redesign.sequential.empty()) {
-    return true;
-  }
-  const Batch example = example_batch(dataset);
-  const Shape shape = output_of(output_graph(model, redesign, example)).shape;
+  const Shape shape = output_of(redesigned).shape;
   bool matches = shape.size() == 2 && shape[1] == dataset.info().num_classes;
   // The plain model need not fit the data that its redesign is for.
-  Mistakes().attempt(
-      {}, [&] { matches = matches || shape == output_of(output_graph(model, {}, example)).shape; });
+  Mistakes().attempt({}, [&] {
+    matches = matches || shape == output_of(output_graph(model, {}, example_batch(dataset))).shape;
+  });
   return matches;
 }
 
 NamedTensors parameters_in(const Graph& graph, const Model& model) {
-  NamedTensors parameters = parameters_of(*model.root);
-  parameters.merge(parameters_of(*model.adaptations));
-  return tensors_used(graph).members_among(parameters);
+  return tensors_used(graph).members_among(model.full_parameters());
 }
 
 std::string Scorer::add_accuracy(const std::shared_ptr<Model>& model, const Redesign& redesign) {
   Graph graph = output_graph(model, redesign, example_batch(*data_.dataset));
   std::string obstacle = why_not_class_scores(output_of(graph), *data_.dataset);
-  if (obstacle.empty() && !ends_as_the_model_does(model, redesign, *data_.dataset)) {
+  if (obstacle.empty() && !redesign.sequential.empty() &&
+      !ends_as_the_model_does(model, graph, *data_.dataset)) {
     obstacle = "its redesign ends in features";
   }
   if (obstacle.empty()) {

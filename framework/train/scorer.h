@@ -45,7 +45,7 @@ Graph output_graph(const std::shared_ptr<Model>& model, const Redesign& redesign
 NamedTensors parameters_in(const Graph& graph, const Model& model);
 
 // Whether a redesign's output is what the model is for, and not features on the way there.
-bool ends_as_the_model_does(const std::shared_ptr<Model>& model, const Redesign& redesign,
+bool ends_as_the_model_does(const std::shared_ptr<Model>& model, const Graph& redesigned,
                             const Dataset& dataset);
 
 // Scores a model with other values in its tensors for the while, under the name of its moving average.

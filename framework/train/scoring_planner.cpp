@@ -14,11 +14,12 @@ constexpr int64_t kBaselineSamples = 1024;
 // Whether a redesign gives the model's output while it leaves out modules that never trained.
 bool stands_in(const std::shared_ptr<Model>& model, const Redesign& redesign, const Dataset& dataset,
                const TensorSet& trained) {
-  if (redesign.sequential.empty() || !ends_as_the_model_does(model, redesign, dataset)) {
+  if (redesign.sequential.empty()) {
     return false;
   }
-  const TensorSet used = tensors_used(output_graph(model, redesign, example_batch(dataset)));
-  return !trained.others_among(used.others_among(parameters_of(*model->root))).empty();
+  const Graph graph = output_graph(model, redesign, example_batch(dataset));
+  return ends_as_the_model_does(model, graph, dataset) &&
+         !trained.others_among(tensors_used(graph).others_among(parameters_of(*model->root))).empty();
 }
 
 bool trains_any(const Stage& stage, const NamedTensors& parameters) {

@@ -1,13 +1,9 @@
 #include "train/stage_data.h"
 
+#include "core/arithmetic.h"
 #include "nn/norm_layers.h"
 
 namespace retort {
-namespace {
-
-int64_t divide_up(int64_t count, int64_t size) { return (count + size - 1) / size; }
-
-}  // namespace
 
 StageData stage_data(const StageConfig& config, Datasets& datasets, int64_t planned_processes,
                      const Execution& execution) {

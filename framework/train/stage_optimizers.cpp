@@ -15,8 +15,7 @@ NamedTensors select_parameters(const Located<std::string>& name, const Models& m
                         : require_named(objective.losses(), "loss", {path, name.where}).value->parameters();
   }
   const Model& model = require_model(models, head, name.where);
-  NamedTensors all = parameters_of(*model.root);
-  all.merge(parameters_of(*model.adaptations));
+  NamedTensors all = model.full_parameters();
   if (path.empty()) {
     return all;
   }

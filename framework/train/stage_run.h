@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/arithmetic.h"
 #include "train/divergence_guard.h"
 #include "train/progress.h"
 #include "train/stage_validator.h"
@@ -14,9 +15,7 @@ struct StageRun {
   bool is_at_epoch_end() const { return steps_done % stage.length.steps_per_epoch == 0; }
   bool is_due_for_validation() const;
   // The epoch that the latest step was in.
-  int64_t epoch() const {
-    return (steps_done + stage.length.steps_per_epoch - 1) / stage.length.steps_per_epoch;
-  }
+  int64_t epoch() const { return divide_up(steps_done, stage.length.steps_per_epoch); }
 
   NamedTensors state() const;
   void restore(const NamedTensors& state, int64_t saved_steps);

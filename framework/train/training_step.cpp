@@ -38,7 +38,7 @@ TrainingStep::TrainingStep(const Stage& stage, RandomKey key)
       program_(stage.roles.graph, stage.execution),
       statistics_(stage.roles.graph),
       statistics_before_pass_(stage.roles.graph),
-      call_(stage.execution.device, /*training=*/true),
+      call_(stage.execution.device),
       loss_scale_(1, at::device(stage.execution.device).dtype(at::kDouble)),
       stop_signal_(0, loss_scale_.tensor().options()),
       capture_(stage) {

@@ -9,6 +9,7 @@
 #include <array>
 #include <chrono>
 
+#include "core/environment.h"
 #include "core/log.h"
 #include "core/text.h"
 #include "core/version.h"
@@ -42,10 +43,9 @@ class Transfer {
       headers_.reset(curl_slist_append(nullptr, ("Authorization: Bearer " + request.token).c_str()));
       set(CURLOPT_HTTPHEADER, headers_.get());
     }
-    for (const char* name : {"SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE"}) {
-      if (const char* certificates = std::getenv(name); certificates != nullptr && *certificates != '\0') {
-        set(CURLOPT_CAINFO, certificates);
-      }
+    const std::string certificates = first_set({"REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE"});
+    if (!certificates.empty()) {
+      set(CURLOPT_CAINFO, certificates.c_str());
     }
   }
 

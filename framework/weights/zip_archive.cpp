@@ -123,8 +123,6 @@ const ZipArchive::Entry& ZipArchive::entry_named(const std::string& name) const 
 
 uint64_t ZipArchive::size_of(const std::string& name) const { return entry_named(name).size; }
 
-std::string ZipArchive::read(const std::string& name) const { return std::string(view(name).view); }
-
 SharedBytes ZipArchive::view(const std::string& name) const {
   const Entry& entry = entry_named(name);
   return naming_file(path_, [&] {

@@ -20,8 +20,7 @@ class ZipArchive {
   // What the entry claims to unpack to.
   uint64_t size_of(const std::string& name) const;
 
-  std::string read(const std::string& name) const;
-  // The same, without a copy if the entry is not compressed.
+  // An entry's bytes, without a copy if it is not compressed.
   SharedBytes view(const std::string& name) const;
 
  private:

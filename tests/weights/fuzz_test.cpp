@@ -49,7 +49,7 @@ void touch_every_byte(const fs::path& file) {
   }
   const ZipArchive archive(file);
   for (const std::string& name : archive.names()) {
-    archive.read(name);
+    archive.view(name);
   }
 }
 

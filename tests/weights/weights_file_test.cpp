@@ -181,11 +181,11 @@ TEST(ZipArchive, ReadsStoredAndDeflatedEntries) {
   for (const char* name : {"small.zip", "zip64.zip"}) {
     const ZipArchive archive(reference_weights(name));
     EXPECT_THAT(archive.names(), ElementsAre("deflated", "empty", "stored"));
-    EXPECT_EQ(archive.read("stored"), "plain text");
-    EXPECT_EQ(archive.read("empty"), "");
-    EXPECT_TRUE(archive.read("deflated") ==
+    EXPECT_EQ(archive.view("stored").view, "plain text");
+    EXPECT_EQ(archive.view("empty").view, "");
+    EXPECT_TRUE(archive.view("deflated").view ==
                 fmt::format("{}", fmt::join(std::vector<std::string>(400'000, "abc"), "")));
-    EXPECT_THAT(mistake_from([&] { archive.read("store"); }), HasSubstr("did you mean 'stored'"));
+    EXPECT_THAT(mistake_from([&] { archive.view("store"); }), HasSubstr("did you mean 'stored'"));
   }
 }
 
@@ -193,7 +193,7 @@ TEST(ZipArchive, NoticesAChangedByte) {
   std::string bytes = read_file(reference_weights("small.zip"));
   bytes[bytes.find("plain text")] = 'P';
   const Scratch scratch;
-  EXPECT_THAT(mistake_from([&] { ZipArchive(scratch.write("a.zip", bytes)).read("stored"); }),
+  EXPECT_THAT(mistake_from([&] { ZipArchive(scratch.write("a.zip", bytes)).view("stored"); }),
               AllOf(HasSubstr("a.zip"), HasSubstr("checksum")));
 }
 

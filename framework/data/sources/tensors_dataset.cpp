@@ -25,7 +25,7 @@ NamedTensors read_npz(const fs::path& path) {
   for (const std::string& entry : archive.names()) {
     const std::string name = fs::path(entry).replace_extension().string();
     arrays[name] = is_used(name)
-                       ? parse_npy(archive.read(entry), fmt::format("'{}' in '{}'", name, path.string()))
+                       ? parse_npy(archive.view(entry).view, fmt::format("'{}' in '{}'", name, path.string()))
                        : at::Tensor();
   }
   return arrays;

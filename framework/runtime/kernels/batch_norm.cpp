@@ -7,6 +7,7 @@
 #include <functional>
 #include <vector>
 
+#include "core/arithmetic.h"
 #include "runtime/kernels/element.h"
 
 namespace retort::kernels {
@@ -75,7 +76,7 @@ class Tiling {
  private:
   int64_t size() const { return matrix_.rows * matrix_.channels; }
   int64_t chunk_size() const { return lanes_ * kWideRowsInChunk; }
-  int64_t chunks() const { return (size() + chunk_size() - 1) / chunk_size(); }
+  int64_t chunks() const { return divide_up(size(), chunk_size()); }
 
   Matrix matrix_;
   int64_t lanes_;

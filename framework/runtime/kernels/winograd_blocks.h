@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/arithmetic.h"
 #include "runtime/kernels/winograd.h"
 #include "runtime/kernels/winograd_transforms.h"
 
@@ -15,8 +16,6 @@ inline constexpr int64_t kSpan = kTile + 2;
 inline constexpr int64_t kPoints = kSpan * kSpan;
 // One tile's points for one group of channels. The spare line spreads tiles over the cache's sets.
 inline constexpr int64_t kPatch = (kPoints + 1) * kGroup;
-
-inline int64_t divide_up(int64_t total, int64_t each) { return (total + each - 1) / each; }
 
 inline c10::DataPtr allocate_floats(int64_t count) {
   return c10::GetCPUAllocator()->allocate(count * sizeof(float));
