@@ -122,6 +122,7 @@ void ExperimentConfig::declare(Keys& keys) {
   keys.optional("test", test, "the data that every model is scored on once, at the end");
   keys.optional("ema", ema, "keeps a moving average of each model while it trains");
   keys.optional("checkpoint", checkpoint, "when to save, and what to keep");
+  keys.optional("teacher_store", teacher_store, "reuses frozen models' outputs where their inputs repeat");
   keys.optional("parent", parent, "takes models and their weights from an earlier experiment");
   where = keys.where();
   for (const char* reserved : {"labels", "losses"}) {

@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "nn/architecture.h"
 #include "train/stage_config.h"
+#include "train/store_config.h"
 #include "weights/weights_source.h"
 
 namespace retort {
@@ -76,6 +77,7 @@ struct ExperimentConfig {
   std::optional<TestConfig> test;
   std::optional<EmaConfig> ema;
   CheckpointConfig checkpoint;
+  StoreConfig teacher_store;
   std::optional<ParentConfig> parent;
   Location where;
 

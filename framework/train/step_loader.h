@@ -26,6 +26,9 @@ class StepLoader {
   StepLoader(const Stage& stage, RandomKey key)
       : stage_(stage), loader_(stage.data.dataset, stage.data.loading, key) {}
 
+  // What is left to run on its batches.
+  const Graph& graph() const { return stage_.roles.graph; }
+
   // For the step that follows `steps_done` others of the stage.
   StepData take(int64_t steps_done);
   // Loads that step now, if the stage has it.

@@ -35,7 +35,7 @@ TrainingStep::TrainingStep(const Stage& stage, RandomKey key)
     : stage_(stage),
       layers_key_(key.child("layers")),
       loader_(stage, key.child("data")),
-      program_(stage.roles.graph, stage.execution),
+      program_(loader_.graph(), stage.execution),
       statistics_(stage.roles.graph),
       statistics_before_pass_(stage.roles.graph),
       call_(stage.execution.device),
