@@ -1,28 +1,38 @@
 #!/usr/bin/env bash
+# shellcheck disable=SC2154  # common.sh sets the folders.
 # Times Retort against torchdistill and a tuned PyTorch loop. See --help.
 set -euo pipefail
 
-root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-export RETORT_CACHE=${RETORT_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/retort}
+# shellcheck source=/dev/null
+source "$(dirname "${BASH_SOURCE[0]}")/setup/common.sh"
+export RETORT_CACHE=$cache_dir
 export TORCHINDUCTOR_CACHE_DIR=${TORCHINDUCTOR_CACHE_DIR:-$RETORT_CACHE/inductor}
-export PYTHONPATH=$root/tools${PYTHONPATH:+:$PYTHONPATH} PYTHONSAFEPATH=1 PYTHONDONTWRITEBYTECODE=1
+export PYTHONPATH=$source_dir/tools${PYTHONPATH:+:$PYTHONPATH} PYTHONSAFEPATH=1 PYTHONDONTWRITEBYTECODE=1
 
 # Named after the pins, so that changing them gives a fresh environment.
-venv=$RETORT_CACHE/peers-$(cksum <"$root/third_party/peers.txt" | cut -d ' ' -f 1)
+venv=$RETORT_CACHE/peers-$(cksum <"$source_dir/third_party/peers.txt" | cut -d ' ' -f 1)
 python=${RETORT_PEER_PYTHON:-python3}
 
 install_peers() {
-  [[ -e $venv/installed ]] && return
-  echo "installing the peers into $venv" >&2
-  python3 -m venv --clear "$venv"
-  "$venv/bin/python" -m pip install --quiet --requirement "$root/third_party/peers.txt" >&2
-  touch "$venv/installed"
+  say "installing the peers into $venv"
+  python3 -m venv "$venv" &&
+    "$venv/bin/python" -m pip install --quiet --requirement "$source_dir/third_party/peers.txt"
+}
+
+run_with_peers() {
+  if [[ -z ${RETORT_PEER_PYTHON:-} ]]; then
+    create_once "$venv" install_peers
+    python=$venv/bin/python
+  fi
+  exec "$python" -m "$@"
 }
 
 if ! "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
   echo "benchmark: $python must be Python 3.11 or later" >&2
   exit 2
 fi
+
+[[ ${1:-} == accuracy ]] && run_with_peers benchmark.accuracy "${@:2}"
 
 build=true
 for argument in "$@"; do
@@ -36,10 +46,6 @@ done
 "$python" -c 'from benchmark.options import parse_options; parse_options()' "$@"
 
 if $build; then
-  "$root/tools/setup.sh" >&2
+  "$source_dir/tools/setup.sh" >&2
 fi
-if [[ -z ${RETORT_PEER_PYTHON:-} ]]; then
-  install_peers
-  python=$venv/bin/python
-fi
-exec "$python" -m benchmark "$@"
+run_with_peers benchmark "$@"

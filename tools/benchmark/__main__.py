@@ -13,25 +13,30 @@ from .options import Options, parse_options
 from .peer_contender import PeerContender
 from .report import format_report
 from .retort_contender import RetortContender
+from .workload import STUDENTS_AT_ONCE
 
-RETORT_AMP = {"retort-fp32": "off", "retort-bf16": "bf16", "retort-alone": "auto"}
+
+def start_retort(name: str, options: Options, scratch: Path) -> RetortContender:
+    return RetortContender(
+        options.train,
+        replace(options.workload, processes=1) if name == "retort-alone" else options.workload,
+        amp={"retort-fp32": "off", "retort-bf16": "bf16"}.get(name, "auto"),
+        students=STUDENTS_AT_ONCE if name == "retort-students" else 1,
+        store=scratch / "store" if name == "retort-stored" else None,
+    )
 
 
 def start_contenders(options: Options, cleanup: ExitStack) -> dict[str, Contender]:
-    alone = replace(options.workload, processes=1)
-    contenders: dict[str, Contender] = {
-        name: RetortContender(options.train, alone if name == "retort-alone" else options.workload, RETORT_AMP[name])
-        for name in options.contenders
-        if name in RETORT_AMP
-    }
-    peers = [name for name in options.contenders if name not in RETORT_AMP]
-    if peers:
-        data_root = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="retort-benchmark-")))
-        unpack_for_torchvision(data_root)
-        for name in peers:
-            print(f"starting {name}", file=sys.stderr)
-            contenders[name] = cleanup.enter_context(closing(PeerContender(name, options.workload, data_root)))
-    return {name: contenders[name] for name in options.contenders}
+    scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="retort-benchmark-")))
+    unpack_for_torchvision(scratch)
+    contenders: dict[str, Contender] = {}
+    for name in options.contenders:
+        print(f"starting {name}", file=sys.stderr)
+        if name.startswith("retort"):
+            contenders[name] = start_retort(name, options, scratch)
+        else:
+            contenders[name] = cleanup.enter_context(closing(PeerContender(name, options.workload, scratch)))
+    return contenders
 
 
 def run_rounds(contenders: dict[str, Contender], rounds: int) -> dict[str, list[Measurement]]:

@@ -15,8 +15,8 @@ def cpu_features() -> list[str]:
     return [flag for flag in ("avx2", "avx512f", "avx512_bf16", "amx_bf16", "bf16") if flag in flags]
 
 
-def cpu_has_bf16() -> bool:
-    return any(feature.endswith("bf16") for feature in cpu_features())
+def has_bf16(device: str) -> bool:
+    return device == "cuda" or any(feature.endswith("bf16") for feature in cpu_features())
 
 
 def cpu_description() -> str:

@@ -15,6 +15,7 @@ from typing import SupportsFloat
 import torch
 
 from .contender import Measurement, peak_rss_bytes
+from .cpu import has_bf16
 from .workload import WARMUP_STEPS, Workload
 
 
@@ -27,8 +28,10 @@ def start_training(name: str, workload: Workload, data_root: Path) -> Iterator[S
 
     from . import pytorch_peer
 
-    dtype = torch.float32 if name == "pytorch-fp32" else torch.bfloat16
-    return pytorch_peer.train(workload, data_root, dtype, by_hand=name == "pytorch-graph")
+    is_alone = name == "pytorch-student"
+    in_fp32 = name == "pytorch-fp32" or (is_alone and not has_bf16(workload.device))
+    dtype = torch.float32 if in_fp32 else torch.bfloat16
+    return pytorch_peer.train(workload, data_root, dtype, by_hand=name == "pytorch-graph", has_teacher=not is_alone)
 
 
 def take_steps(training: Iterator[SupportsFloat], count: int) -> None:

@@ -13,9 +13,21 @@ from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from . import workload as work
 from .batched_loader import augmented_batches
-from .resnet import build_resnet
+from .resnet import ResNet
 
 Options = dict[str, str | int | bool]
+
+
+class Outputs(nn.Module):
+    """Returns only what the losses read, so that nothing else outlives its use."""
+
+    def __init__(self, name: str, hooks: bool) -> None:
+        super().__init__()
+        self.model = ResNet(name)
+        self.hooks = hooks
+
+    def forward(self, images: Tensor) -> list[Tensor]:
+        return self.model.with_features(images) if self.hooks else [self.model(images)]
 
 
 def fold_batch_norms(model: nn.Module) -> None:
@@ -27,25 +39,35 @@ def fold_batch_norms(model: nn.Module) -> None:
                     del module[1]
 
 
-def frozen_teacher(name: str, example: Tensor, options: Options) -> Callable[[Tensor], Tensor]:
-    model = build_resnet(name).eval()
+def frozen_teacher(model: nn.Module, example: Tensor, options: Options) -> Callable[[Tensor], list[Tensor]]:
+    model.eval()
     fold_batch_norms(model)
     model = model.to(example.device, example.dtype).to(memory_format=torch.channels_last).requires_grad_(False)
-    compiled: Callable[[Tensor], Tensor] = torch.compile(model, dynamic=False, options=options)
+    compiled: Callable[[Tensor], list[Tensor]] = torch.compile(model, dynamic=False, options=options)
     # Freezing packs the weights once and fuses each add and ReLU into its convolution.
     with inductor_config.patch(freezing=True), torch.no_grad():
         compiled(example)
     return compiled
 
 
-def distillation_loss(student_logits: Tensor, teacher_logits: Tensor, labels: Tensor) -> Tensor:
+def attention(features: Tensor) -> Tensor:
+    return functional.normalize(features.float().square().mean(1).flatten(1))
+
+
+def distillation_loss(student: list[Tensor], teacher: list[Tensor], labels: Tensor) -> Tensor:
+    student_logits = student[-1].float()
+    label_loss = functional.cross_entropy(student_logits, labels)
+    if not teacher:
+        return label_loss
     divergence = functional.kl_div(
         (student_logits / work.TEMPERATURE).log_softmax(1),
-        (teacher_logits / work.TEMPERATURE).softmax(1),
+        (teacher[-1].float() / work.TEMPERATURE).softmax(1),
         reduction="batchmean",
     )
-    label_loss = functional.cross_entropy(student_logits, labels)
-    return work.LABEL_WEIGHT * label_loss + work.KD_WEIGHT * work.TEMPERATURE**2 * divergence
+    loss = work.LABEL_WEIGHT * label_loss + work.KD_WEIGHT * work.TEMPERATURE**2 * divergence
+    for own, wanted in zip(student[:-1], teacher[:-1], strict=True):
+        loss = loss + work.ATTENTION_WEIGHT * functional.mse_loss(attention(own), attention(wanted))
+    return loss
 
 
 def captured(
@@ -70,14 +92,17 @@ def captured(
     return replay
 
 
-def train(workload: work.Workload, data_root: Path, dtype: torch.dtype, by_hand: bool) -> Iterator[Tensor]:
+def train(
+    workload: work.Workload, data_root: Path, dtype: torch.dtype, by_hand: bool, has_teacher: bool
+) -> Iterator[Tensor]:
     """On one GPU, `by_hand` captures the whole step, where torch.compile would capture each model by itself."""
     device = torch.device(workload.device)
     by_hand = by_hand and device.type == "cuda" and workload.processes == 1
     options: Options = {"cpp_wrapper": True} if device.type == "cpu" else {"triton.cudagraphs": not by_hand}
     batches = augmented_batches(data_root, workload.batch_size, device)
-    teacher = frozen_teacher(workload.teacher, next(batches)[0].to(dtype), options)
-    student: nn.Module = build_resnet(workload.student).to(device).to(memory_format=torch.channels_last)
+    example = next(batches)[0].to(dtype)
+    teacher = frozen_teacher(Outputs(workload.teacher, workload.hooks), example, options) if has_teacher else None
+    student: nn.Module = Outputs(workload.student, workload.hooks).to(device).to(memory_format=torch.channels_last)
     if workload.compile_student:
         student.compile(dynamic=False, options=options)
     if workload.processes > 1:
@@ -87,7 +112,7 @@ def train(workload: work.Workload, data_root: Path, dtype: torch.dtype, by_hand:
     optimizer = torch.optim.SGD(
         student.parameters(), work.LEARNING_RATE, work.MOMENTUM, weight_decay=work.WEIGHT_DECAY, fused=True
     )
-    loss_of = torch.compile(distillation_loss, dynamic=False) if by_hand else distillation_loss
+    loss_of = torch.compile(distillation_loss, dynamic=False) if by_hand or workload.hooks else distillation_loss
     aside = torch.cuda.Stream() if by_hand else None
 
     def step(float_images: Tensor, labels: Tensor) -> Tensor:
@@ -96,12 +121,12 @@ def train(workload: work.Workload, data_root: Path, dtype: torch.dtype, by_hand:
         if aside is not None:
             aside.wait_stream(torch.cuda.current_stream())
         with torch.no_grad(), nullcontext() if aside is None else torch.cuda.stream(aside):
-            teacher_logits = teacher(images)
+            wanted = teacher(images) if teacher is not None else []
         with torch.autocast(device.type, torch.bfloat16, enabled=dtype == torch.bfloat16, cache_enabled=False):
-            student_logits = student(images)
+            outputs = student(images)
         if aside is not None:
             torch.cuda.current_stream().wait_stream(aside)
-        loss: Tensor = loss_of(student_logits.float(), teacher_logits.float(), labels)
+        loss: Tensor = loss_of(outputs, wanted, labels)
         loss.backward()
         optimizer.step()
         optimizer.zero_grad()

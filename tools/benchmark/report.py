@@ -8,7 +8,7 @@ from .contender import Measurement
 from .cpu import cpu_description
 from .workload import Workload
 
-BASELINES = ("torchdistill", "pytorch-bf16", "pytorch-graph", "pytorch-fp32", "retort-alone")
+BASELINES = ("torchdistill", "pytorch-bf16", "pytorch-graph", "pytorch-fp32", "pytorch-student", "retort-alone")
 
 
 def peer_versions() -> str:
@@ -46,6 +46,7 @@ def format_report(workload: Workload, rounds: int, results: dict[str, list[Measu
     return "\n".join(
         [
             f"{workload.teacher} \N{RIGHTWARDS ARROW} {workload.student}, batch {workload.batch_size}, "
+            f"{'with hooks, ' if workload.hooks else ''}"
             f"{workload.device}, {workload.processes} \N{MULTIPLICATION SIGN} {workload.threads} threads. "
             f"Median (min\N{EN DASH}max) of {rounds} rounds of {workload.steps} steps.",
             "",

@@ -2,7 +2,7 @@
 
 from torch import Tensor, nn
 
-from .workload import CLASSES
+from .workload import CLASSES, HOOKED_LAYERS
 
 # Blocks in each stage, then the widths of the stem and of the three stages.
 SHAPES = {
@@ -35,11 +35,24 @@ class BasicBlock(nn.Module):
         return residual.add_(self.shortcut(features)).relu_()
 
 
-def build_resnet(name: str) -> nn.Module:
-    blocks_per_stage, (channels, *stage_widths) = SHAPES[name]
-    model = nn.Sequential(conv_bn(1, channels, 3, 1), nn.ReLU(inplace=True))
-    for stage, width in enumerate(stage_widths):
-        for block in range(blocks_per_stage):
-            model.append(BasicBlock(channels, width, stride=2 if stage > 0 and block == 0 else 1))
+class ResNet(nn.Module):
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        blocks_per_stage, (channels, *stage_widths) = SHAPES[name]
+        self.stem = nn.Sequential(conv_bn(1, channels, 3, 1), nn.ReLU(inplace=True))
+        for stage, (layer, width) in enumerate(zip(HOOKED_LAYERS, stage_widths, strict=True)):
+            blocks = [BasicBlock(channels, width, stride=2 if stage > 0 else 1)]
+            blocks += [BasicBlock(width, width, stride=1) for _ in range(blocks_per_stage - 1)]
+            self.add_module(layer, nn.Sequential(*blocks))
             channels = width
-    return model.extend([nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(channels, CLASSES)])
+        self.head = nn.Sequential(nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(channels, CLASSES))
+
+    def forward(self, images: Tensor) -> Tensor:
+        return self.with_features(images)[-1]
+
+    def with_features(self, images: Tensor) -> list[Tensor]:
+        """Each group of layers' output, and then the logits."""
+        values = [images]
+        for part in self.children():
+            values.append(part(values[-1]))
+        return values[2:]

@@ -3,13 +3,26 @@
 import json
 import os
 import subprocess
+import sys
 import tempfile
+import time
 from itertools import pairwise
 from pathlib import Path
 
 from .contender import Measurement, environment_with_threads, peak_rss_bytes
 from .errors import BenchmarkError
-from .workload import WARMUP_STEPS, Workload
+from .workload import (
+    ATTENTION_WEIGHT,
+    HOOKED_LAYERS,
+    KD_WEIGHT,
+    LABEL_WEIGHT,
+    LEARNING_RATE,
+    MOMENTUM,
+    TEMPERATURE,
+    WARMUP_STEPS,
+    WEIGHT_DECAY,
+    Workload,
+)
 
 CONFIGS = Path(__file__).resolve().parents[2] / "configs" / "benchmark"
 
@@ -24,33 +37,70 @@ def speed_after_warmup(metrics: Path) -> float:
     return float(sum(steps for steps, _ in windows) / sum(steps / speed for steps, speed in windows))
 
 
+def stage_overrides(workload: Workload, students: int) -> dict[str, object]:
+    """What gives the shipped stage its hooks and further students."""
+    overrides: dict[str, object] = {}
+    stage = "stages.distil"
+    names = ["student", *(f"student{number}" for number in range(2, students + 1))]
+    for name in names[1:]:
+        overrides[f"models.{name}"] = {"type": workload.student}
+        overrides[f"{stage}.losses.{name}_labels"] = {"type": "cross_entropy", "input": name, "weight": LABEL_WEIGHT}
+        overrides[f"{stage}.losses.{name}_soft"] = {
+            "type": "kd",
+            "input": name,
+            "target": "teacher",
+            "temperature": TEMPERATURE,
+            "weight": KD_WEIGHT,
+        }
+    if students > 1:
+        settings = {"type": "sgd", "lr": LEARNING_RATE, "momentum": MOMENTUM, "weight_decay": WEIGHT_DECAY}
+        overrides[f"{stage}.optimizer"] = [{**settings, "modules": name} for name in names]
+    for name in names if workload.hooks else []:
+        overrides[f"{stage}.losses.{name}_attention"] = {
+            "type": "attention_transfer",
+            "input": [f"{name}.{layer}" for layer in HOOKED_LAYERS],
+            "target": [f"teacher.{layer}" for layer in HOOKED_LAYERS],
+            "weight": ATTENTION_WEIGHT,
+        }
+    return overrides
+
+
 class RetortContender:
-    def __init__(self, train: Path, workload: Workload, amp: str) -> None:
+    def __init__(self, train: Path, workload: Workload, amp: str, students: int = 1, store: Path | None = None) -> None:
+        """With several students, each one's samples count. A store is filled before anything is timed."""
         if not train.is_file() or not os.access(train, os.X_OK):
             raise BenchmarkError(f"{train} is not a program")
         overrides = {
             "amp": amp,
             "device": workload.device,
             "log_every": WARMUP_STEPS,
+            "teacher_store": "off" if store is None else {"path": str(store)},
             "stages.distil.steps": WARMUP_STEPS + workload.steps,
             "stages.distil.train.batch_size": workload.batch_size,
+            **stage_overrides(workload, students),
         }
-        config = CONFIGS / f"{workload.teacher}-{workload.student}.yaml"
-        launch = [str(train.absolute().with_name("retort")), "launch", f"--nproc-per-node={workload.processes}"]
-        self._command = [*(launch if workload.processes > 1 else [str(train.absolute())]), "--config", str(config)]
+        options = ["--config", str(CONFIGS / f"{workload.teacher}-{workload.student}.yaml")]
         for key, value in overrides.items():
-            self._command += ["--set", f"{key}={value}"]
+            options += ["--set", f"{key}={json.dumps(value)}"]
+        retort = str(train.absolute().with_name("retort"))
+        launch = [retort, "launch", f"--nproc-per-node={workload.processes}"]
+        self._command = [*(launch if workload.processes > 1 else [str(train.absolute())]), *options]
         self._environment = environment_with_threads(workload.threads)
+        self._students = students
+        if store is not None:
+            start = time.perf_counter()
+            self._run([retort, "store", *options, "--set", f"processes={workload.processes}"])
+            samples = (WARMUP_STEPS + workload.steps) * workload.batch_size * workload.processes
+            print(f"filled the store with {samples} samples in {time.perf_counter() - start:.1f} s", file=sys.stderr)
 
     def measure(self) -> Measurement:
         with tempfile.TemporaryDirectory(prefix="retort-benchmark-") as scratch:
             output = Path(scratch) / "run"
-            peak_rss = self._train(output)
-            return Measurement(speed_after_warmup(output / "metrics.jsonl"), peak_rss)
+            peak_rss = self._run([*self._command, "--output", str(output)])
+            return Measurement(self._students * speed_after_warmup(output / "metrics.jsonl"), peak_rss)
 
-    def _train(self, output: Path) -> int:
-        """Returns the run's peak resident size in bytes."""
-        command = [*self._command, "--output", str(output)]
+    def _run(self, command: list[str]) -> int:
+        """Returns its peak resident size in bytes."""
         with tempfile.TemporaryFile("w+") as log:
             with subprocess.Popen(command, env=self._environment, stdout=log, stderr=log) as process:
                 _, status, usage = os.wait4(process.pid, 0)

@@ -1,32 +1,32 @@
 """Peer A: torchdistill as its example script runs it, in fp32 with per-image transforms."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 import torch
 from torch import nn
-from torch.utils.data import RandomSampler
-from torchdistill.core.distillation import get_distillation_box
+from torch.utils.data import Dataset, RandomSampler
+from torchdistill.core.distillation import DistillationBox, get_distillation_box
 from torchdistill.models.classification import resnet as torchdistill_resnets
 from torchvision import datasets, transforms
 
 from . import workload as work
-from .resnet import build_resnet
+from .resnet import ResNet
 
 
 def build_model(name: str) -> nn.Module:
-    if not hasattr(torchdistill_resnets, name):
-        # torchdistill has no x4 ResNets; its users bring their own.
-        return build_resnet(name)
-    model: nn.Module = getattr(torchdistill_resnets, name)(num_classes=work.CLASSES)
+    if name.endswith("x4"):
+        # torchdistill has no such ResNets; its users bring their own.
+        return ResNet(name)
+    model: nn.Module = torchdistill_resnets.resnet(int(name.removeprefix("resnet")), work.CLASSES, False, False)
     # Its stem is fixed to three input channels.
     model.conv1 = nn.Conv2d(1, 16, kernel_size=3, padding=1, bias=False)
     return model
 
 
-def train_config(workload: work.Workload) -> dict[str, Any]:
+def train_config(batch_size: int, loader_workers: int = 0, hooks: bool = False) -> dict[str, Any]:
     kd_loss = {
         "key": "KDLoss",
         "kwargs": {
@@ -40,47 +40,72 @@ def train_config(workload: work.Workload) -> dict[str, Any]:
             "reduction": "batchmean",
         },
     }
+    terms = {"kd": {"criterion": kd_loss, "weight": 1.0}}
+    hooked = list(work.HOOKED_LAYERS) if hooks else []
+    if hooks:
+        pairs = {layer: {side: {"io": "output", "path": layer} for side in ("teacher", "student")} for layer in hooked}
+        attention_loss = {"key": "ATLoss", "kwargs": {"at_pairs": pairs, "mode": "code"}}
+        terms["attention"] = {"criterion": attention_loss, "weight": work.ATTENTION_WEIGHT}
+    model = {"forward_proc": "forward_batch_only", "forward_hook": {"input": [], "output": hooked}}
     return {
         "num_epochs": 1,
         "train_data_loader": {
             "dataset_id": "train",
             "sampler": {"class_or_func": RandomSampler},
-            "kwargs": {"batch_size": workload.batch_size, "num_workers": workload.loader_workers, "drop_last": True},
+            "kwargs": {"batch_size": batch_size, "num_workers": loader_workers, "drop_last": True},
         },
-        "teacher": {"forward_proc": "forward_batch_only", "requires_grad": False},
-        "student": {"forward_proc": "forward_batch_only", "requires_grad": True},
+        "teacher": {**model, "requires_grad": False},
+        "student": {**model, "requires_grad": True},
         "optimizer": {
             "key": "SGD",
             "kwargs": {"lr": work.LEARNING_RATE, "momentum": work.MOMENTUM, "weight_decay": work.WEIGHT_DECAY},
         },
-        "criterion": {"key": "WeightedSumLoss", "kwargs": {"sub_terms": {"kd": {"criterion": kd_loss, "weight": 1.0}}}},
+        "criterion": {"key": "WeightedSumLoss", "kwargs": {"sub_terms": terms}},
     }
 
 
-def train(workload: work.Workload, data_root: Path) -> Iterator[float]:
-    transform = transforms.Compose(
-        [
-            transforms.RandomCrop(work.CROP_SIZE, padding=work.CROP_PADDING),
-            transforms.RandomHorizontalFlip(),
-            transforms.ToTensor(),
-            transforms.Normalize([work.PIXEL_MEAN], [work.PIXEL_STD]),
-        ]
+def load_images(data_root: Path, is_training: bool) -> datasets.FashionMNIST:
+    framing = (
+        [transforms.RandomCrop(work.CROP_SIZE, padding=work.CROP_PADDING), transforms.RandomHorizontalFlip()]
+        if is_training
+        else [transforms.CenterCrop(work.CROP_SIZE)]  # Larger than the image, so it pads.
     )
-    device = torch.device(workload.device)
-    box = get_distillation_box(
-        # The box leaves the teacher in whichever mode it is given.
-        build_model(workload.teacher).to(device).eval(),
-        build_model(workload.student).to(device),
-        {"train": datasets.FashionMNIST(data_root, transform=transform)},
-        train_config(workload),
+    scaling = [transforms.ToTensor(), transforms.Normalize([work.PIXEL_MEAN], [work.PIXEL_STD])]
+    return datasets.FashionMNIST(data_root, is_training, transforms.Compose(framing + scaling))
+
+
+def make_box(
+    teacher: nn.Module, student: nn.Module, data: Dataset[Any], config: dict[str, Any], device: torch.device
+) -> DistillationBox:
+    # The box leaves the teacher in whichever mode it is given.
+    return get_distillation_box(
+        teacher.to(device).eval(),
+        student.to(device),
+        {"train": data},
+        config,
         device=device,
         device_ids=None,
         distributed=False,
         lr_factor=1,
     )
-    for epoch in count():
+
+
+def run_epochs(box: DistillationBox, epochs: Iterable[int]) -> Iterator[float]:
+    for epoch in epochs:
         box.pre_epoch_process(epoch=epoch)
         for images, labels, supplements in box.train_data_loader:
-            loss = box.forward_process(images.to(device), labels.to(device), supplements)
+            loss = box.forward_process(images.to(box.device), labels.to(box.device), supplements)
             box.post_forward_process(loss=loss)
             yield loss.item()
+        box.post_epoch_process()
+
+
+def train(workload: work.Workload, data_root: Path) -> Iterator[float]:
+    box = make_box(
+        build_model(workload.teacher),
+        build_model(workload.student),
+        load_images(data_root, is_training=True),
+        train_config(workload.batch_size, workload.loader_workers, workload.hooks),
+        torch.device(workload.device),
+    )
+    return run_epochs(box, count())

@@ -14,12 +14,15 @@ PIXEL_STD = 0.353
 LABEL_WEIGHT = 0.1
 KD_WEIGHT = 0.9
 TEMPERATURE = 4.0
+ATTENTION_WEIGHT = 1000.0
+HOOKED_LAYERS = ("layer1", "layer2", "layer3")
 
 LEARNING_RATE = 0.05
 MOMENTUM = 0.9
 WEIGHT_DECAY = 5e-4
 
 WARMUP_STEPS = 10
+STUDENTS_AT_ONCE = 4
 
 
 @dataclass(frozen=True)
@@ -33,3 +36,4 @@ class Workload:
     compile_student: bool
     device: str
     processes: int
+    hooks: bool
