@@ -32,6 +32,21 @@ void Descriptor::write(std::string_view bytes) const {
   }
 }
 
+void Descriptor::write_at(int64_t offset, std::string_view bytes) const {
+  if (::lseek(number_, offset, SEEK_SET) < 0) {
+    fail("write");
+  }
+  write(bytes);
+}
+
+int64_t Descriptor::size() const {
+  const off_t end = ::lseek(number_, 0, SEEK_END);
+  if (end < 0) {
+    fail("read");
+  }
+  return end;
+}
+
 void Descriptor::sync() const {
   // Some network file systems cannot sync a folder, and answer EINVAL.
   if (::fsync(number_) != 0 && errno != EINVAL) {
@@ -50,6 +65,8 @@ bool Descriptor::lock(bool wait) const {
   }
   return true;
 }
+
+void Descriptor::unlock() const { ::flock(number_, LOCK_UN); }
 
 void Descriptor::fail(std::string_view action) const {
   const std::string cause = std::generic_category().message(errno);

@@ -16,7 +16,9 @@ thread_local Profile* measuring = nullptr;
 
 constexpr std::array kRowNames{"data", "teacher", "forward", "backward", "reduction", "update", "other"};
 
-size_t row_of(std::optional<Phase> phase) { return phase ? std::to_underlying(*phase) : kRowNames.size() - 1; }
+size_t row_of(std::optional<Phase> phase) {
+  return phase ? std::to_underlying(*phase) : kRowNames.size() - 1;
+}
 
 }  // namespace
 

@@ -113,6 +113,11 @@ std::string format_count(double count) {
   return fmt::format("{:.0f}", count);
 }
 
+std::string format_bytes(double bytes) {
+  const std::string count = format_count(bytes);
+  return count + (count.contains(' ') ? "B" : " B");
+}
+
 std::string format_duration(double seconds) {
   if (!std::isfinite(seconds)) {
     return "-:--";

@@ -23,6 +23,8 @@ std::string suggest(std::string_view name, const std::vector<std::string>& candi
 
 // 1234567 as "1.23 M".
 std::string format_count(double count);
+// 1234567 as "1.23 MB".
+std::string format_bytes(double bytes);
 // 3723 as "1:02:03", 65 as "1:05".
 std::string format_duration(double seconds);
 

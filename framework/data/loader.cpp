@@ -73,10 +73,11 @@ std::function<Batch()> Loader::plan(int64_t position) {
   const auto first = order_.begin() + position % batches_per_epoch() * options_.batch_size;
   const auto [offset, count] =
       options_.share.of(std::min<int64_t>(options_.batch_size, order_.end() - first));
+  const RandomKey epoch_key = options_.views ? RandomKey().child("views").child(epoch % *options_.views)
+                                             : key_.child("augmentation").child(epoch);
   return [dataset = dataset_, indices = std::vector(first + offset, first + offset + count),
-          device = options_.device, epoch_key = key_.child("augmentation").child(epoch)] {
-    return indices.empty() ? Batch{} : dataset->batch(indices, epoch_key, device);
-  };
+          device = options_.device,
+          epoch_key] { return indices.empty() ? Batch{} : dataset->batch(indices, epoch_key, device); };
 }
 
 void Loader::prefetch() {

@@ -39,6 +39,8 @@ struct LoaderOptions {
   // The part of each batch to make. Where that has no samples, the batch has no entries.
   Share share = {};
   c10::Device device = c10::kCPU;
+  // Has the epochs go round this many augmentations of each sample, which are the same for any key.
+  std::optional<int64_t> views = std::nullopt;
 };
 
 // Hands out the batches of a loaded dataset, epoch after epoch, starting at batch 0 of epoch 0.

@@ -11,6 +11,8 @@ class KnowledgeDistillation : public Loss {
     keys.check(temperature_.lowest() > 0, "temperature", "must be above 0");
   }
 
+  bool softens_target() const override { return true; }
+
   void prepare(const LossPair& pair) override {
     pair.require_same_shape();
     if (pair.input.channels() < 2) {

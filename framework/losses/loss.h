@@ -39,6 +39,9 @@ class Loss : public Component {
   at::Tensor count(const LossPair& pair, const NamedTensors& batch) const;
   at::Tensor denominator(const at::Tensor& total_count) const;
 
+  // Whether it needs only the softmax of its target, which the largest scores then decide.
+  virtual bool softens_target() const { return false; }
+
   // Tensors of the loss's own. They are saved in checkpoints, and the parameters train.
   virtual NamedTensors parameters() const { return {}; }
   virtual NamedTensors buffers() const { return {}; }

@@ -12,6 +12,9 @@ namespace {
 ConfigNode essentials(const Experiment& experiment, const Checkpoint* start) {
   ConfigNode tree = experiment.resolved;
   tree.erase("output");
+  if (experiment.config.teacher_store.is_on_disk()) {
+    tree.find("teacher_store")->set("path", tree_of("a folder"));
+  }
   tree.set("device", tree_of(experiment.stages.front().execution.device.is_cpu() ? "cpu" : "gpu"));
   for (const auto& entry : experiment.config.datasets) {
     std::erase_if(tree.find("datasets")->find(entry.name)->children,

@@ -11,9 +11,16 @@ using Words = std::initializer_list<std::string_view>;
 
 bool is_logistics(const std::vector<std::string>& path) {
   return std::ranges::contains(Words{"output", "device", "deterministic", "cuda_graph", "cuda_kernels",
-                                     "log_every", "checkpoint"},
+                                     "log_every", "checkpoint", "teacher_store"},
                                path[0]) ||
          path.back() == "workers";
+}
+
+// Where outputs are stored is logistics, but `views` and `top_k` are not.
+std::string store_recipe(const ConfigNode& config) {
+  const ConfigNode* store = config.find("teacher_store");
+  const std::string recipe = store != nullptr && store->is_map() ? read_as<StoreConfig>(*store).recipe() : "";
+  return recipe.empty() ? "neither views nor top_k" : recipe;
 }
 
 class ContinuityCheck {
@@ -48,6 +55,10 @@ class ContinuityCheck {
                info_.scores.empty()) {
       add(experiment_.config.stage(current->name).where,
           "it would end at a step that was not validated; give it one more");
+    }
+    if (store_recipe(before) != store_recipe(after)) {
+      add({.file = {}, .path = "teacher_store"},
+          fmt::format("had {}, and now has {}", store_recipe(before), store_recipe(after)));
     }
     if (is_fork_) {
       drop_later_stages(before);
@@ -167,9 +178,10 @@ class ContinuityCheck {
 }  // namespace
 
 bool is_same_experiment(const ConfigNode& before, const ConfigNode& after) {
-  return std::ranges::all_of(differences(before, after), [](const Difference& change) {
-    return change.path == "processes" || is_logistics(split(change.path, '.'));
-  });
+  return store_recipe(before) == store_recipe(after) &&
+         std::ranges::all_of(differences(before, after), [](const Difference& change) {
+           return change.path == "processes" || is_logistics(split(change.path, '.'));
+         });
 }
 
 void check_continuity(const Experiment& experiment, const Checkpoint& checkpoint, Continuation kind) {

@@ -64,6 +64,9 @@ std::string describe_stage(const Stage& stage, bool explains_processes) {
       add("model", line);
     }
   }
+  for (const std::string& line : stage.teachers.plan) {
+    add("store", line);
+  }
   for (const auto& [name, loss, where] : stage.objective->losses()) {
     add("loss", name + ": " + describe_loss(*loss));
   }

@@ -35,6 +35,9 @@ ConfigNode resolve_config(ConfigNode tree, const ExperimentConfig& config) {
   if (!config.output.empty()) {
     make_absolute(*tree.find("output"));
   }
+  if (config.teacher_store.is_on_disk()) {
+    make_absolute(*tree.find("teacher_store")->find("path"));
+  }
   for (const auto& [name, dataset, where] : config.datasets) {
     for (ConfigNode& entry : tree.find("datasets")->find(name)->children) {
       if (entry.is_scalar() && is_path_key(*dataset, entry.key)) {

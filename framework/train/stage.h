@@ -4,6 +4,7 @@
 #include "train/roles.h"
 #include "train/scorer.h"
 #include "train/stage_start.h"
+#include "train/store/teacher_plan.h"
 
 namespace retort {
 
@@ -44,6 +45,7 @@ struct Stage {
   StageStart start;
   std::shared_ptr<const Objective> objective;
   Roles roles;
+  TeacherPlan teachers;
   std::shared_ptr<OptimizerSet> optimizers;
   std::optional<ScheduleStart> schedules;
   std::optional<double> max_grad_norm;

@@ -2,6 +2,7 @@
 
 #include "train/stage_data.h"
 #include "train/stage_optimizers.h"
+#include "train/store/teacher_planner.h"
 
 namespace retort {
 namespace {
@@ -57,6 +58,9 @@ AssembledStages assemble_stages(const ExperimentConfig& config, Datasets& datase
           schedule_horizon(std::span(config.stages).subspan(index), std::span(stages).subspan(index)));
     });
     mistakes.attempt(own.where, [&] { scoring.plan(index, stages[index]); });
+  }
+  if (provenance.is_known) {
+    plan_teachers(config, models, stages, mistakes);
   }
   std::vector<Outcome> outcomes = scoring.conclude(stages, mistakes);
   return {std::move(stages), std::move(outcomes)};

@@ -59,6 +59,7 @@ void StageModelConfig::declare(Keys& keys) {
   keys.optional("frozen_modules", frozen_modules, "paths, or instance(Type), to hold fixed and in eval mode");
   keys.optional("requires_grad", requires_grad, "whether the model trains, whatever its name and use");
   keys.optional("live_statistics", live_statistics, "whether frozen norm layers still follow the batches");
+  keys.optional("int8", int8, "runs a frozen model in 8-bit integers, calibrated on the training data");
   keys.optional("copy_from", copy_from, "takes another model's weights at the stage's start");
   keys.optional("reinitialize", reinitialize, "draws fresh weights at the stage's start, before any copy");
 }

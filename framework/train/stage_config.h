@@ -62,6 +62,7 @@ struct StageModelConfig {
   std::vector<Located<std::string>> frozen_modules;
   std::optional<Located<bool>> requires_grad;
   bool live_statistics = false;
+  Located<bool> int8;
   std::optional<CopyConfig> copy_from;
   bool reinitialize = false;
 

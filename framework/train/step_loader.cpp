@@ -1,15 +1,86 @@
 #include "train/step_loader.h"
 
+#include "core/profile.h"
+
 namespace retort {
+namespace {
+
+// How far it looks for the misses that fill a teacher's batch.
+constexpr size_t kMostStepsAhead = 64;
+constexpr size_t kMostBytesAhead = size_t{32} << 20U;
+
+}  // namespace
 
 StepData StepLoader::take(int64_t steps_done) {
-  const auto prepared = prepared_.extract(steps_done);
-  return prepared ? std::move(prepared.mapped()) : load(steps_done);
+  prepare(steps_done);
+  Upcoming step = std::move(upcoming_.front());
+  upcoming_.pop_front();
+  ++next_;
+  for (const Order& order : step.orders) {
+    const Timed timed(Phase::kTeacher);
+    order.feed->deliver(*order.outputs, step.data.passes[order.pass].batch);
+  }
+  if (next_ % stage_.length.steps_per_epoch == 0 || next_ == stage_.length.steps) {
+    for (TeacherFeed& feed : feeds_) {
+      feed.report(steps_done / stage_.length.steps_per_epoch + 1);
+    }
+  }
+  return std::move(step.data);
 }
 
 void StepLoader::prepare(int64_t steps_done) {
-  if (steps_done < stage_.length.steps) {
-    prepared_[steps_done] = load(steps_done);
+  if (steps_done >= stage_.length.steps) {
+    return;
+  }
+  if (next_ < 0) {
+    start_at(steps_done);
+  }
+  TORCH_CHECK(steps_done == next_, "steps are loaded in order");
+  if (upcoming_.empty()) {
+    load_next();
+  }
+  for (const Order& order : upcoming_.front().orders) {
+    complete(order);
+  }
+}
+
+std::string StepLoader::why_store_is_closed() const {
+  const auto closed =
+      std::ranges::find_if(feeds_, [](const auto& feed) { return !feed.why_closed().empty(); });
+  return closed != feeds_.end() ? closed->why_closed() : "";
+}
+
+// Only now are the processes at the same point, and is the run sure to train.
+void StepLoader::start_at(int64_t steps_done) {
+  const Timed timed(Phase::kTeacher);
+  next_ = steps_done;
+  for (const TeacherPart& part : stage_.teachers.parts) {
+    feeds_.emplace_back(part, stage_);
+  }
+}
+
+bool StepLoader::may_look_further() const {
+  return next_ + std::ssize(upcoming_) < stage_.length.steps && upcoming_.size() <= kMostStepsAhead &&
+         (upcoming_.size() - 1) * upcoming_.front().bytes < kMostBytesAhead;
+}
+
+void StepLoader::load_next() {
+  const Timed loading(Phase::kData);
+  Upcoming& step = upcoming_.emplace_back(load(next_ + std::ssize(upcoming_)));
+  const Timed teaching(Phase::kTeacher);
+  for (TeacherFeed& feed : feeds_) {
+    for (size_t pass = 0; pass < step.data.passes.size(); ++pass) {
+      const Batch& batch = step.data.passes[pass].batch;
+      const Order& order = step.orders.emplace_back(&feed, pass, feed.order(batch));
+      step.bytes += order.outputs->rows.nbytes() + batch.at("inputs").nbytes();
+    }
+  }
+}
+
+void StepLoader::complete(const Order& order) {
+  const Timed timed(Phase::kTeacher);
+  while (order.outputs->missing > 0) {
+    !order.feed->has_a_full_batch() && may_look_further() ? load_next() : order.feed->compute_batch();
   }
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "train/stage.h"
+#include "train/store/teacher_feed.h"
 
 namespace retort {
 
@@ -21,26 +21,48 @@ struct StepData {
   int64_t samples = 0;
 };
 
+// Loads a stage's steps, with the outputs of the teachers that run ahead among their batches' entries.
 class StepLoader {
  public:
   StepLoader(const Stage& stage, RandomKey key)
       : stage_(stage), loader_(stage.data.dataset, stage.data.loading, key) {}
 
   // What is left to run on its batches.
-  const Graph& graph() const { return stage_.roles.graph; }
+  const Graph& graph() const { return stage_.teachers.rest; }
 
-  // For the step that follows `steps_done` others of the stage.
+  // For the step that follows `steps_done` others of the stage. After the first, steps come in order.
   StepData take(int64_t steps_done);
   // Loads that step now, if the stage has it.
   void prepare(int64_t steps_done);
 
+  // Empty while the teacher store takes new rows.
+  std::string why_store_is_closed() const;
+
  private:
+  struct Order {
+    TeacherFeed* feed;
+    size_t pass;
+    std::shared_ptr<TeacherOrder> outputs;
+  };
+  struct Upcoming {
+    StepData data;
+    std::vector<Order> orders = {};
+    size_t bytes = 0;
+  };
+
+  void start_at(int64_t steps_done);
+  bool may_look_further() const;
+  void load_next();
+  void complete(const Order& order);
   StepData load(int64_t steps_done);
   void add_passes(const Batch& share, int64_t global_size, int64_t first_number, StepData& step) const;
 
   const Stage& stage_;
   Loader loader_;
-  std::map<int64_t, StepData> prepared_;
+  std::deque<TeacherFeed> feeds_;
+  // The steps from `next_` on, which is -1 before the first.
+  std::deque<Upcoming> upcoming_;
+  int64_t next_ = -1;
 };
 
 }  // namespace retort

@@ -8,7 +8,10 @@ namespace retort::testing {
 
 class Gpu : public InProcess {
  protected:
-  Gpu() { folder.write("base.yaml", read_file("base.yaml") + "cuda_graph: true\ncuda_kernels: true\n"); }
+  Gpu() {
+    folder.write("base.yaml",
+                 read_file("base.yaml") + "cuda_graph: true\ncuda_kernels: true\nteacher_store: off\n");
+  }
 
   static void SetUpTestSuite() {
     ::setenv("NVIDIA_TF32_OVERRIDE", "0", 1);  // TF32 rounds more than these tests allow.

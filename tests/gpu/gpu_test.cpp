@@ -141,6 +141,18 @@ TEST_F(Gpu, LoaderThreadsChangeNothing) {
   expect_same_run("alone", "run");
 }
 
+TEST_F(Gpu, AStoredTeacherGivesWhatALiveOneDoes) {
+  configure("datasets: {train: {transforms: [horizontal_flip]}}\nstages: [{name: distil, epochs: 4}]");
+  succeeds("--output live");
+  EXPECT_THAT(succeeds("--set teacher_store=auto"),
+              AllOf(HasSubstr("% hits,"), HasSubstr("the step is captured")));
+  expect_weights_close_to("live");
+  succeeds("--overwrite --set teacher_store.path=store");
+  EXPECT_THAT(succeeds("--overwrite --set teacher_store.path=store"),
+              HasSubstr("epoch 1  store of teacher: 100.0%"));
+  expect_weights_close_to("live");
+}
+
 TEST_F(Gpu, OutOfMemorySuggestsSettingsThatFit) {
   if (at::hasCUDA()) {
     GTEST_SKIP() << "only the simulated GPU can be made small";

@@ -17,6 +17,7 @@ struct Command {
 Command train_command();
 Command launch_command();
 Command check_command();
+Command store_command();
 Command inspect_command();
 Command list_command();
 Command eval_command();

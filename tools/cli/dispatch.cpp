@@ -36,8 +36,9 @@ std::string help(const Command& command) {
 }
 
 int dispatch(const std::vector<std::string>& words) {
-  const std::vector<Command> commands{train_command(), launch_command(), check_command(),  inspect_command(),
-                                      list_command(),  eval_command(),   export_command(), convert_command()};
+  const std::vector<Command> commands{train_command(), launch_command(),  check_command(),
+                                      store_command(), inspect_command(), list_command(),
+                                      eval_command(),  export_command(),  convert_command()};
   const bool wants_help = std::ranges::contains(words, "--help") || std::ranges::contains(words, "-h");
   if (std::ranges::contains(words, "--version")) {
     fmt::print("retort {} (LibTorch {})\n", retort_version(), libtorch_version());

@@ -1,0 +1,63 @@
+#include "train/store/definition.h"
+
+#include "config/differences.h"
+#include "core/dotted_names.h"
+#include "weights/tensor_bytes.h"
+
+namespace retort {
+namespace {
+
+// Defaults are left out, so that a component can gain keys.
+template <class Kind>
+std::string define_component(Kind& component) {
+  const std::shared_ptr<Component> blank = registry().find(Kind::kKind, component.type).create();
+  std::map<std::string, std::string> changed;
+  for (const Difference& change : differences(resolved_keys(*blank), resolved_keys(component))) {
+    changed[change.path] = change.after;
+  }
+  std::string text = component.type;
+  for (const auto& [key, value] : changed) {
+    text += fmt::format(" {}={}", key, value);
+  }
+  return text + '\n';
+}
+
+}  // namespace
+
+std::string define_part(const TeacherPart& part, const ExperimentConfig& config, const Models& models,
+                        const Execution& execution) {
+  std::string text;
+  for (const std::string& model : part.models) {
+    text += define_component(*config.model(model).value.architecture);
+    for (const auto& [name, adaptation] : require_model(models, model).adaptation_configs) {
+      const std::string path = join_path(model, name);
+      if (std::ranges::any_of(part.graph.nodes,
+                              [&](const Node& node) { return is_within(node.name, path); })) {
+        text += define_component(*adaptation);
+      }
+    }
+  }
+  for (const Node& node : part.graph.nodes) {
+    text += fmt::format("{} ({}) {} {}\n", node.layer ? node.layer->type() : node.name,
+                        fmt::join(node.inputs, " "), c10::toString(node.info.dtype), node.info.shape_text());
+  }
+  return text + fmt::format("outputs {} top {} on {} in {}{}{}", fmt::join(part.graph.outputs, " "),
+                            fmt::join(part.top_k, " "), execution.device.is_cpu() ? "cpu" : "gpu",
+                            c10::toString(execution.dtype), part.is_int8 ? " int8" : "",
+                            execution.optimize ? "" : " plain");
+}
+
+uint64_t hash_weights(const Graph& graph, uint64_t seed) {
+  for (const Node& node : graph.nodes) {
+    if (node.layer) {
+      for (const NamedTensors* tensors : {&node.layer->own_parameters(), &node.layer->own_buffers()}) {
+        for (const at::Tensor& tensor : *tensors | std::views::values) {
+          seed = hash_bytes(bytes_of(tensor).view, seed);
+        }
+      }
+    }
+  }
+  return seed;
+}
+
+}  // namespace retort

@@ -1,0 +1,62 @@
+#include "train/store/filling.h"
+
+#include <chrono>
+
+#include "core/log.h"
+#include "train/step_loader.h"
+
+namespace retort {
+namespace {
+
+// The stage with only the teachers whose weights are known by now.
+Stage with_known_teachers(Stage stage) {
+  std::erase_if(stage.teachers.parts, [&](const TeacherPart& part) {
+    if (!part.is_as_loaded) {
+      log_info("{}  {} is left out: the run changes it before this stage's steps", stage.name, part.name());
+    }
+    return !part.is_as_loaded;
+  });
+  return stage;
+}
+
+void fill_for(const Stage& stage, int64_t seed) {
+  using Clock = std::chrono::steady_clock;
+  const Clock::time_point start = Clock::now();
+  StepLoader loader(stage, RandomKey(seed).child("stages").child(stage.name).child("data"));
+  for (int64_t step = 0; step < stage.length.steps; ++step) {
+    loader.take(step);
+    if (const std::string reason = loader.why_store_is_closed(); !reason.empty()) {
+      throw Failure(fmt::format("the store is only partly filled, up to step {} of stage '{}': {}", step,
+                                stage.name, reason));
+    }
+    const double done = static_cast<double>(step + 1) / static_cast<double>(stage.length.steps);
+    const double seconds = std::chrono::duration<double>(Clock::now() - start).count();
+    show_status(fmt::format("{} {}", stage.name, progress_bar(done, seconds * (1 - done) / done)));
+  }
+  show_status({});
+}
+
+}  // namespace
+
+void fill_store(const Experiment& experiment) {
+  const StoreConfig& store = experiment.config.teacher_store;
+  if (!store.is_on_disk()) {
+    throw Mistake("this config has no store on disk",
+                  "give it `teacher_store: {path: FOLDER}`, or add --set teacher_store.path=FOLDER");
+  }
+  bool has_filled = false;
+  for (const Stage& planned : experiment.stages) {
+    if (const Stage stage = with_known_teachers(planned); !stage.teachers.parts.empty()) {
+      fill_for(stage, experiment.config.seed);
+      has_filled = true;
+    }
+  }
+  if (!has_filled) {
+    throw Mistake(store.path.where, "no stage has a teacher that can be run ahead of training",
+                  "it must be frozen and in eval mode, read only the data, and have its `weights` already");
+  }
+  experiment.config.group.wait_for_all();
+  log_info("the store in '{}' is filled", store.path.value.string());
+}
+
+}  // namespace retort

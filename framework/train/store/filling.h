@@ -1,0 +1,10 @@
+#pragma once
+
+#include "train/experiment.h"
+
+namespace retort {
+
+// Runs the teachers on every view that the experiment's stages will draw and the store on disk lacks.
+void fill_store(const Experiment& experiment);
+
+}  // namespace retort

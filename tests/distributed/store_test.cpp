@@ -1,0 +1,55 @@
+#include <csignal>
+
+#include "tests/distributed/launching.h"
+#include "tests/support/store_log.h"
+
+namespace retort::testing {
+namespace {
+
+using SharedStore = Launching;
+
+TEST_F(SharedStore, RanksReuseEachOthersRowsInMemory) {
+  // Full shares leave no rank to look into the next epoch before the others have finished this one.
+  configure(
+      "datasets: {train: {limit: 48}}\nstages: [{name: distil, epochs: 1},"
+      " {name: more, epochs: 2, losses: {soft: {type: kd, input: student, target: teacher}}}]");
+  EXPECT_THAT(computed_by_epoch(launch(2)), ElementsAre(24, 0, 0));
+  launch(2, "--output live --set teacher_store=off");
+  expect_same_run("live", "run");
+}
+
+TEST_F(SharedStore, RunsThatWriteAtOnceAndAreKilledLeaveASoundStore) {
+  configure(
+      "datasets: {train: {transforms: [{type: random_crop, size: 8, padding: 4}]}}\n"
+      "teacher_store: {path: store}\nstages: [{name: distil, epochs: 20, validate: false}]");
+  {
+    const auto filling = [](const char* epochs) {
+      return Words{
+          "env", "OMP_NUM_THREADS=1", RETORT_BIN_DIR "/retort", "store", "--config", "exp.yaml", "--set",
+          epochs};
+    };
+    Process first(filling("stages.distil.epochs=1000000"));
+    Process second(filling("stages.distil.epochs=1000000"));
+    const auto has_rows = [] {
+      std::error_code ignored;
+      return std::ranges::any_of(fs::directory_iterator("store", ignored), [&](const auto& entry) {
+        return fs::exists(entry.path() / "keys", ignored) &&
+               fs::file_size(entry.path() / "keys", ignored) > 999;
+      });
+    };
+    while (!has_rows() && !first.has_ended()) {
+      std::this_thread::yield();
+    }
+    for (Process* process : {&first, &second}) {
+      process->send(SIGKILL);
+      EXPECT_EQ(process->wait().status, 128 + SIGKILL);
+    }
+  }
+  launch(2);
+  EXPECT_EQ(computed_in_all(launch(2, "--overwrite")), 0);
+  launch(2, "--output live --set teacher_store=off");
+  expect_same_run("live", "run");
+}
+
+}  // namespace
+}  // namespace retort::testing
