@@ -1,10 +1,12 @@
+#include "tests/support/store_log.h"
 #include "tests/train/in_process.h"
 #include "weights/weights_file.h"
 
 namespace retort::testing {
 namespace {
 
-// reference/format_1 is a run and its export as release 0.1.0 wrote them. It is never written again.
+// reference/format_1 is a run and its export, and reference/store_1 a teacher store, as the first releases of
+// their formats wrote them. They are never written again.
 class FirstFormat : public InProcess {
  protected:
   FirstFormat() { fs::copy(RETORT_SOURCE_DIR "/tests/reference/format_1", ".", fs::copy_options::recursive); }
@@ -24,6 +26,13 @@ TEST_F(FirstFormat, RunAndExportOpen) {
   EXPECT_NEAR(evaluate("--run export --dataset data --set datasets.data.path=data.safetensors")["loss"], loss,
               1e-5);
   EXPECT_THAT(differing(read_weights_file("export/model.pt"), weights()), IsEmpty());
+}
+
+TEST_F(FirstFormat, TeacherStoreServesAllItsRows) {
+  fs::copy(RETORT_SOURCE_DIR "/tests/reference/store_1", ".", fs::copy_options::recursive);
+  EXPECT_EQ(computed_in_all(succeeds("--config stored.yaml --output stored")), 0);
+  succeeds("--config stored.yaml --output live --set teacher_store=off");
+  EXPECT_THAT(differing(weights("student", "stored"), weights("student", "live"), "", 1e-5), IsEmpty());
 }
 
 }  // namespace
