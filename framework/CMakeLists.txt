@@ -4,6 +4,12 @@ if(TARGET LibTorch::CUDA AND LibTorch_CUDA_LIBRARY)
 else()
   set(unused_runtime "/runtime/cuda/")
 endif()
+if(TARGET oneDNN::oneDNN)
+  string(APPEND unused_runtime "|/without_onednn\\.cpp$")
+else()
+  message(STATUS "Planned and int8 convolutions are off: they need oneDNN 3, built for OpenMP")
+  string(APPEND unused_runtime "|/runtime/onednn/")
+endif()
 
 # One library a folder. Each may use only what it links, which keeps the folders in layers.
 retort_add_library(core core LINKS xxHash::headers)
@@ -33,6 +39,7 @@ else()
 endif()
 
 target_link_libraries(retort_distributed PRIVATE LibTorch::Gloo)
+target_link_libraries(retort_runtime PRIVATE $<TARGET_NAME_IF_EXISTS:oneDNN::oneDNN>)
 include(runtime/cuda/cuda.cmake)
 
 # Hot loops. The precompiled header is valid only for the flags it was built with.

@@ -4,7 +4,7 @@
 #include <ATen/DeviceAccelerator.h>
 
 #include "core/error.h"
-#include "runtime/onednn.h"
+#include "runtime/precision.h"
 
 namespace retort {
 

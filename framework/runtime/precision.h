@@ -4,6 +4,9 @@
 
 namespace retort {
 
+// Whether LibTorch's oneDNN can run convolutions in this type on this CPU.
+bool onednn_supports(c10::ScalarType dtype);
+
 // How a CPU multiplies values of a type. Without instructions for the type, LibTorch's own loops are over
 // ten times slower than fp32. So operands are rounded and widened, and only the result is rounded again,
 // as such instructions would do.

@@ -7,18 +7,17 @@
 #include "nn/recorder.h"
 #include "passes/branches.h"
 #include "passes/folding.h"
+#include "runtime/cpu_convolution.h"
 #include "runtime/emulation.h"
 #include "runtime/fused_batch_norm.h"
 #include "runtime/halving_pool.h"
-#include "runtime/onednn.h"
 #include "runtime/synchronized_batch_norm.h"
-#include "runtime/winograd_convolution.h"
 
 namespace retort {
 namespace {
 
 std::shared_ptr<const Layer> cpu_layer(const Node& head, Epilogue epilogue, Precision precision) {
-  for (const auto offer : {winograd_convolution, pack_convolution, emulate_precision, halving_pool}) {
+  for (const auto offer : {cpu_convolution, emulate_precision, halving_pool}) {
     if (auto layer = offer(head, epilogue, precision)) {
       return layer;
     }

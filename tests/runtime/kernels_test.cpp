@@ -92,6 +92,51 @@ TEST(Convolution, MatchesFloat64OnRandomShapes) {
   }
 }
 
+// Strides, gaps, groups and widths that Winograd's method does not take.
+ConvOptions random_convolution(RandomStream& random) {
+  const auto pair = [&](int64_t least, int64_t choices) {
+    return Shape{least + random.below(choices), least + random.below(choices)};
+  };
+  const int64_t groups = random.below(3) == 0 ? 2 + random.below(16) : 1;
+  const int64_t widest = groups == 1 ? 40 : 1 + 3 * random.below(2);
+  return {.in_channels = groups * (1 + random.below(widest)),
+          .out_channels = groups * (1 + random.below(widest)),
+          .kernel_size = pair(1, 4),
+          .stride = pair(1, 3),
+          .padding = pair(0, 3),
+          .dilation = random.below(3) == 0 ? pair(1, 2) : Shape{1, 1},
+          .groups = groups,
+          .bias = random.below(2) == 0};
+}
+
+TEST(Convolution, MatchesFloat64WithAnyOptionsAsBatchesAndWeightsChange) {
+  RandomStream random(RandomKey(4));
+  for (int trial = 0; trial < 40; ++trial) {
+    const ConvOptions options = random_convolution(random);
+    const auto conv = std::make_shared<Conv2d>(options);
+    Wrapped module(conv, false, false);
+    if (trial % 2 == 0) {
+      Execution().place(state_of(module));
+    }
+    Shape shape{2, options.in_channels, 7 + random.below(9), 7 + random.below(9)};
+    const Program trained = program_of(module, noise(shape), true);
+    for (const int64_t samples : {3, 1, 3}) {
+      SCOPED_TRACE(fmt::format("trial {}, {} samples", trial, samples));
+      shape[0] = samples;
+      conv->weight.detach().neg_();
+      Tensors leaves{noise(shape).requires_grad_(), conv->weight.requires_grad_()};
+      if (options.bias) {
+        leaves.push_back(conv->bias.requires_grad_());
+      }
+      const at::Tensor expected = conv->compute_with(exact(leaves[0]), exact(leaves[1]),
+                                                     options.bias ? exact(leaves[2]) : at::Tensor());
+      expect_near({run(module, leaves[0].detach(), false)}, {expected}, 1e-5);
+      expect_near(with_gradients(trained.run({{"inputs", leaves[0]}})[0], leaves),
+                  with_gradients(expected, leaves), 1e-5);
+    }
+  }
+}
+
 TEST(Convolution, KeepsSamplesApartAndNansVisible) {
   Wrapped module(conv3x3(32, 32), true, true);
   const at::Tensor input = noise({9, 32, 7, 11});

@@ -1,7 +1,8 @@
 #include "runtime/device.h"
 #include "runtime/kernels/images.h"
-#include "runtime/onednn.h"
-#include "tests/support/test_models.h"
+#include "runtime/onednn/planned_convolver.h"
+#include "runtime/precision.h"
+#include "tests/runtime/comparing.h"
 
 namespace retort::testing {
 namespace {
@@ -84,10 +85,6 @@ NamedTensors observe(const Case& test, const Execution& execution) {
   return joined;
 }
 
-double relative_error(const at::Tensor& actual, const at::Tensor& expected) {
-  return ((actual - expected).norm() / expected.norm()).item<double>();
-}
-
 double worst_error_in_fp32(const Case& test) {
   const NamedTensors plain = observe(test, {.optimize = false});
   double worst = 0;
@@ -128,6 +125,17 @@ TEST(Rewrites, StrayNoFurtherThanThePlainPathInReducedTypes) {
   }
 }
 
+TEST(Rewrites, GiveAFixedSampleTheSameBitsAnywhereInAnyBatch) {
+  const NamedTensors batch = image_batch({32, 3, 12, 12});
+  for (const char* type : {"resnet8", "resnet8x4", "{type: convnet, channels: [8, 16], hidden: 50}"}) {
+    for (const c10::ScalarType dtype : {at::kFloat, at::kBFloat16}) {
+      SCOPED_TRACE(fmt::format("{} in {}", type, c10::toString(dtype)));
+      TestStage stage({make_model("m", type, batch)}, batch);
+      expect_samples_apart(Program(stage.graph({"m"}), {.dtype = dtype}), batch.at("inputs"));
+    }
+  }
+}
+
 TEST(Rewrites, DoNotHideANan) {
   const NamedTensors batch = image_batch();
   TestStage stage({make_model("m", "resnet8", batch)}, batch);
@@ -136,30 +144,19 @@ TEST(Rewrites, DoNotHideANan) {
   EXPECT_TRUE(stage.train({"m"}, {})[0].isnan().all().item<bool>());
 }
 
-std::map<std::string, int> count_layers(const Graph& graph) {
-  std::map<std::string, int> counts;
-  for (const Node& node : graph.nodes) {
-    if (node.layer) {
-      ++counts[node.layer->type()];
-    }
-  }
-  return counts;
-}
-
 TEST(Rewrites, LeaveNoLoneBatchNormAddOrRelu) {
-  if (!kernels::has_avx2() || !onednn_supports(at::kFloat)) {
-    GTEST_SKIP() << "this CPU has other kernels";
+  if (!kernels::has_avx2() || !onednn::planned_convolver({}, true)) {
+    GTEST_SKIP() << "this CPU or build has other kernels";
   }
   const NamedTensors batch = image_batch({2, 3, 16, 16});
   TestStage stage({make_model("m", "resnet8", batch)}, batch);
-  using Counts = std::map<std::string, int>;
   EXPECT_EQ(count_layers(Program(stage.graph({"m.layer3"}), {}).graph()),
-            (Counts{{"PackedConvolution", 5}, {"WinogradConvolution", 4}}));
+            (Counts{{"PlannedConvolution", 5}, {"WinogradConvolution", 4}}));
   EXPECT_EQ(count_layers(stage.training_program({"m.layer3"}, {}).graph()),
-            (Counts{{"Conv2d", 5}, {"FusedBatchNorm", 9}, {"WinogradConvolution", 4}}));
+            (Counts{{"PlannedConvolution", 5}, {"FusedBatchNorm", 9}, {"WinogradConvolution", 4}}));
   // A reduced type goes to oneDNN where the CPU has it, and never to LibTorch's slow loops where it does not.
   const Counts reduced = count_layers(stage.training_program({"m"}, {.dtype = at::kBFloat16}).graph());
-  EXPECT_EQ(reduced.contains("Conv2d"), onednn_supports(at::kBFloat16));
+  EXPECT_FALSE(reduced.contains("Conv2d"));
   EXPECT_EQ(reduced.contains("Linear"), onednn_supports(at::kBFloat16));
   EXPECT_NE(reduced.contains("WinogradConvolution"), onednn_supports(at::kBFloat16));
 }
