@@ -210,5 +210,25 @@ TEST_F(Store, TopKChangesOnlyScoresThatKdAloneReads) {
               HasSubstr("this has no effect"));
 }
 
+TEST_F(Store, AnInt8TeacherIsCloseReportsItAndHasItsOwnRows) {
+  configure(std::string(kAugmented) + "    optimizer: {lr: 0}");
+  const std::string int8 = "--set stages.distil.models.teacher.int8=true";
+  if (const Ending check = retort("check --config exp.yaml " + int8); check.err.contains("oneDNN")) {
+    GTEST_SKIP() << check.err;
+  }
+  const int exact_misses = computed_in_all(on_disk("--output exact"));
+  const std::string log = on_disk(int8);
+  EXPECT_THAT(log, ::testing::ContainsRegex("teacher.fc is [0-4].[0-9]+% off .* top class of (9.|100)"));
+  EXPECT_EQ(computed_in_all(log), exact_misses);
+  EXPECT_NE(records("train"), records("train", "exact"));
+  for (const auto& [own, exact] : std::views::zip(records("train"), records("train", "exact"))) {
+    EXPECT_NEAR(own["losses"]["soft"], exact["losses"]["soft"], 0.1 * exact["losses"]["soft"].get<double>());
+  }
+  succeeds(int8 + " --output live --set teacher_store=off");
+  expect_same_run("live", "run");
+  EXPECT_THAT(refused("--overwrite --set stages.distil.models.student.int8=true"),
+              HasSubstr("int8 is for a frozen model"));
+}
+
 }  // namespace
 }  // namespace retort::testing

@@ -4,6 +4,7 @@
 #include "passes/fixed_parts.h"
 #include "train/store/definition.h"
 #include "train/store/forecast.h"
+#include "train/store/int8_teacher.h"
 
 namespace retort {
 namespace {
@@ -71,7 +72,7 @@ class TeacherPlanner {
     }
     for (size_t index = 0; index < stages_.size(); ++index) {
       gather_candidates(index);
-      check_int8(index, mistakes);
+      check_int8_settings(index, mistakes);
     }
     for (size_t index = 0; index < stages_.size(); ++index) {
       decide(stages_[index], candidates_[index]);
@@ -141,19 +142,23 @@ class TeacherPlanner {
     streak.memory->last_stage = stage.name;
   }
 
-  void check_int8(size_t index, Mistakes& mistakes) const {
+  void check_int8_settings(size_t index, Mistakes& mistakes) const {
+    const Stage& stage = stages_[index];
     for (const auto& [model, settings, where] : config_.stages[index].models) {
-      const auto runs_it = [&](const Candidate& each) {
-        return std::ranges::contains(each.part.models, model);
-      };
-      if (settings.int8.value &&
-          (find_model(stages_[index].roles.fixed, model) == nullptr || settings.live_statistics ||
-           std::ranges::none_of(candidates_[index], runs_it))) {
-        mistakes.add(Mistake(settings.int8.where,
-                             fmt::format("int8 is for a frozen model in eval mode that reads only the data, "
-                                         "which {} is not in this stage",
-                                         model)));
+      if (!settings.int8.value) {
+        continue;
       }
+      mistakes.attempt(settings.int8.where, [&] {
+        const auto found = std::ranges::find_if(candidates_[index], [&](const Candidate& candidate) {
+          return std::ranges::contains(candidate.part.models, model);
+        });
+        if (found == candidates_[index].end() || find_model(stage.roles.fixed, model) == nullptr ||
+            settings.live_statistics) {
+          throw Mistake(fmt::format(
+              "int8 is for a frozen model in eval mode that reads only the data, which {} is not here", model));
+        }
+        check_int8(found->part, stage);
+      });
     }
   }
 

@@ -8,6 +8,7 @@
 #include "core/transfer.h"
 #include "nn/recorder.h"
 #include "train/store/definition.h"
+#include "train/store/int8_teacher.h"
 #include "train/store/top_k.h"
 
 namespace retort {
@@ -62,7 +63,7 @@ TeacherRunner::TeacherRunner(const TeacherPart& part, const Stage& stage)
     : part_(part),
       execution_(stage.execution),
       batch_size_on_gpu_(stage.data.batch_size),
-      graph_(part.graph),
+      graph_(part.is_int8 ? make_int8_teacher(part, stage) : part.graph),
       input_nodes_(batch_entries_of(part.graph)),
       trial_(Program(part.graph, {execution_.device, execution_.dtype, /*optimize=*/false})
                  .run(named_inputs(trial_inputs(1)))),
@@ -81,7 +82,8 @@ TableLabel TeacherRunner::label() const {
     }
   }
   const bool is_fp32 = execution_.device.is_cpu() && execution_.dtype == at::kFloat;
-  return {hash_weights(graph_, hash_bytes(part_.definition)), outputs_.width(), std::move(values),
+  const uint64_t exact = hash_weights(part_.graph, hash_bytes(part_.definition));
+  return {part_.is_int8 ? hash_weights(graph_, exact) : exact, outputs_.width(), std::move(values),
           std::move(witness), is_fp32 ? kToleranceInFp32 : kToleranceOtherwise};
 }
 
