@@ -28,6 +28,12 @@ void wait_for_stream(c10::Stream waiting, c10::Stream other) {
   }
 }
 
+void wait_for_device(c10::Device device) {
+  if (!device.is_cpu()) {
+    c10::impl::VirtualGuardImpl(device.type()).synchronizeDevice(device.index());
+  }
+}
+
 Branch::Branch(c10::Device device, Lane lane) {
   if (!device.is_cpu()) {
     stream_ = stream_of(device, lane);

@@ -13,6 +13,9 @@ c10::Stream current_stream(c10::Device gpu);
 // Holds back the later work of `waiting`, and not the host, until `other` has done what it has now.
 void wait_for_stream(c10::Stream waiting, c10::Stream other);
 
+// Holds back the host until every stream has done what it has now.
+void wait_for_device(c10::Device device);
+
 // Work that follows what the current stream has now, and runs beside what that gets later. On a CPU, all
 // simply runs in turn.
 class Branch {

@@ -4,6 +4,7 @@
 
 #include <ranges>
 
+#include "core/profile.h"
 #include "core/streams.h"
 
 namespace retort {
@@ -66,6 +67,7 @@ void GradientReducer::receive(Bucket& bucket, Slot& slot, const at::Tensor& grad
   if (!is_last_pass_ || !gradient.defined()) {
     return;
   }
+  const Timed timed(Phase::kReduction);
   const at::Tensor& earlier = slot.tensor.grad();
   slot.view.copy_(earlier.defined() ? earlier + gradient : gradient);
   slot.is_filled = true;
@@ -91,6 +93,7 @@ void GradientReducer::reduce_during(const std::function<void()>& backward) {
   is_last_pass_ = true;
   backward();
   is_last_pass_ = false;
+  const Timed timed(Phase::kReduction);
   while (sent_ < buckets_.size()) {
     send_next();
   }

@@ -27,7 +27,7 @@ OptimizerSet::OptimizerSet(const OptimizerPlan& plan) : optimizers_(plan.optimiz
   const auto assignments = assign_groups(plan, mistakes);
   for (size_t index = 0; index < optimizers_.size(); ++index) {
     for (const GroupAssignment& assignment : assignments[index]) {
-      groups_.emplace_back(optimizers_[index], assignment, plan.processes);
+      groups_.push_back(std::make_shared<ParameterGroup>(optimizers_[index], assignment, plan.processes));
     }
   }
   const bool is_followed = start_schedules(plan.scheduler, plan.horizon, mistakes);
@@ -48,21 +48,50 @@ bool OptimizerSet::reschedule(const std::shared_ptr<Scheduler>& stage_scheduler,
 bool OptimizerSet::start_schedules(const std::shared_ptr<Scheduler>& stage_scheduler, Horizon horizon,
                                    Mistakes& mistakes) {
   bool is_followed = false;
-  for (ParameterGroup& group : groups_) {
+  for (ParameterGroup& group : groups()) {
     mistakes.attempt(group.optimizer().where, [&] { group.start_schedule(stage_scheduler, horizon); });
     is_followed = is_followed || group.schedule().follows(stage_scheduler.get());
   }
   return is_followed;
 }
 
+std::vector<std::vector<at::Tensor>> OptimizerSet::tensors_by_optimizer() const {
+  std::vector<std::vector<at::Tensor>> lists;
+  for (const auto& optimizer : optimizers_) {
+    std::vector<at::Tensor>& tensors = lists.emplace_back();
+    for (const ParameterGroup& group : groups()) {
+      if (&group.optimizer() == optimizer.get()) {
+        std::ranges::transform(group.tensors(), std::back_inserter(tensors), &OptimizedTensor::value);
+      }
+    }
+  }
+  return lists;
+}
+
+OptimizerSet OptimizerSet::part_for(const std::vector<TrainableTensor>& trainable) const {
+  const auto is_wanted = [&](const at::Tensor& tensor) {
+    return std::ranges::any_of(trainable,
+                               [&](const TrainableTensor& each) { return each.tensor.is_same(tensor); });
+  };
+  OptimizerSet part;
+  for (const auto& [optimizer, tensors] : std::views::zip(optimizers_, tensors_by_optimizer())) {
+    if (std::ranges::any_of(tensors, is_wanted)) {
+      part.optimizers_.push_back(optimizer);
+      std::ranges::copy_if(groups_, std::back_inserter(part.groups_),
+                           [&](const auto& group) { return &group->optimizer() == optimizer.get(); });
+    }
+  }
+  return part;
+}
+
 void OptimizerSet::send_rates(c10::Device gpu) {
-  for (ParameterGroup& group : groups_) {
+  for (ParameterGroup& group : groups()) {
     group.send_rate(gpu);
   }
 }
 
 bool OptimizerSet::can_be_captured() const {
-  return std::ranges::all_of(groups_, &ParameterGroup::can_be_captured);
+  return std::ranges::all_of(groups(), &ParameterGroup::can_be_captured);
 }
 
 at::Tensor OptimizerSet::start_step(std::optional<double> max_grad_norm, const at::Tensor& loss_scale,
@@ -83,11 +112,11 @@ at::Tensor OptimizerSet::start_step(std::optional<double> max_grad_norm, const a
 
 at::Tensor OptimizerSet::start_update(const Optimizer& optimizer, std::optional<double> max_grad_norm,
                                       const at::Tensor& loss_scale, const at::Tensor& vetoed) {
-  std::vector<ParameterGroup*> groups;
+  std::vector<ParameterGroup*> own;
   std::vector<at::Tensor> gradients;
-  for (ParameterGroup& group : groups_) {
+  for (ParameterGroup& group : groups()) {
     if (&group.optimizer() == &optimizer) {
-      groups.push_back(&group);
+      own.push_back(&group);
       group.take_gradients(gradients);
     }
   }
@@ -106,7 +135,7 @@ at::Tensor OptimizerSet::start_update(const Optimizer& optimizer, std::optional<
   }
   const at::Tensor overflows = (norm * 0).isnan();
   at::Tensor skips = (vetoed.defined() ? overflows | vetoed : overflows).to(at::kFloat);
-  for (ParameterGroup* group : groups) {
+  for (ParameterGroup* group : own) {
     group->apply_gradients(skips);
   }
   return skips;
@@ -120,31 +149,31 @@ Updates OptimizerSet::finish_step(const at::Tensor& skips) {
     ++(was_skipped ? updates.skipped : updates.applied);
     skipped.insert(was_skipped ? updating_[index] : nullptr);
   }
-  for (ParameterGroup& group : groups_) {
+  for (ParameterGroup& group : groups()) {
     group.end_step(skipped.contains(&group.optimizer()));
   }
   return updates;
 }
 
 void OptimizerSet::end_epoch() {
-  for (ParameterGroup& group : groups_) {
+  for (ParameterGroup& group : groups()) {
     group.schedule().end_epoch();
   }
 }
 
 void OptimizerSet::report(double loss, std::optional<double> top1) {
-  for (ParameterGroup& group : groups_) {
+  for (ParameterGroup& group : groups()) {
     group.schedule().report(loss, top1);
   }
 }
 
 bool OptimizerSet::needs_validation() const {
   return std::ranges::any_of(
-      groups_, [](const ParameterGroup& group) { return group.schedule().plateau() != nullptr; });
+      groups(), [](const ParameterGroup& group) { return group.schedule().plateau() != nullptr; });
 }
 
 bool OptimizerSet::needs_top1() const {
-  return std::ranges::any_of(groups_, [](const ParameterGroup& group) {
+  return std::ranges::any_of(groups(), [](const ParameterGroup& group) {
     const Plateau* plateau = group.schedule().plateau();
     return plateau != nullptr && plateau->watches_top1();
   });
@@ -153,7 +182,7 @@ bool OptimizerSet::needs_top1() const {
 std::vector<std::pair<std::string, double>> OptimizerSet::rates() const {
   std::vector<std::pair<std::string, double>> rates;
   rates.reserve(groups_.size());
-  for (const ParameterGroup& group : groups_) {
+  for (const ParameterGroup& group : groups()) {
     rates.emplace_back(group.name(), group.schedule().rate());
   }
   return rates;
@@ -161,7 +190,7 @@ std::vector<std::pair<std::string, double>> OptimizerSet::rates() const {
 
 std::string OptimizerSet::describe() const {
   std::string lines;
-  for (const ParameterGroup& group : groups_) {
+  for (const ParameterGroup& group : groups()) {
     lines += group.describe() + "\n";
   }
   return lines;
@@ -169,14 +198,14 @@ std::string OptimizerSet::describe() const {
 
 NamedTensors OptimizerSet::state() const {
   NamedTensors state;
-  for (const ParameterGroup& group : groups_) {
+  for (const ParameterGroup& group : groups()) {
     group.save(state);
   }
   return state;
 }
 
 void OptimizerSet::restore(const NamedTensors& saved) {
-  for (ParameterGroup& group : groups_) {
+  for (ParameterGroup& group : groups()) {
     group.restore(saved);
   }
   const NamedTensors restored = state();

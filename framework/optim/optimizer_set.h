@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <ranges>
 #include <string>
 #include <utility>
 #include <vector>
@@ -28,6 +29,11 @@ class OptimizerSet {
   // configured rate.
   // Returns whether any group follows the scheduler.
   bool reschedule(const std::shared_ptr<Scheduler>& stage_scheduler, Horizon horizon);
+
+  std::vector<std::vector<at::Tensor>> tensors_by_optimizer() const;
+  // The optimizers that train any of these tensors, to be stepped apart from the others. They keep one state
+  // with this set.
+  OptimizerSet part_for(const std::vector<TrainableTensor>& trainable) const;
 
   // Comes before each step on a GPU, outside any capture.
   void send_rates(c10::Device gpu);
@@ -59,13 +65,18 @@ class OptimizerSet {
   void restore(const NamedTensors& saved);
 
  private:
+  OptimizerSet() = default;
+
+  auto groups() const {
+    return groups_ | std::views::transform([](const auto& group) -> ParameterGroup& { return *group; });
+  }
   bool start_schedules(const std::shared_ptr<Scheduler>& stage_scheduler, Horizon horizon,
                        Mistakes& mistakes);
   at::Tensor start_update(const Optimizer& optimizer, std::optional<double> max_grad_norm,
                           const at::Tensor& loss_scale, const at::Tensor& vetoed);
 
   std::vector<std::shared_ptr<Optimizer>> optimizers_;
-  std::vector<ParameterGroup> groups_;
+  std::vector<std::shared_ptr<ParameterGroup>> groups_;
   // Those that had gradients in the latest `start_step`.
   std::vector<const Optimizer*> updating_;
 };

@@ -33,6 +33,7 @@ class ParameterGroup {
 
   const std::string& name() const { return name_; }
   const Optimizer& optimizer() const { return *optimizer_; }
+  const std::vector<OptimizedTensor>& tensors() const { return tensors_; }
   RateSchedule& schedule() { return schedule_; }
   const RateSchedule& schedule() const { return schedule_; }
   std::string describe() const;

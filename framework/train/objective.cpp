@@ -1,5 +1,7 @@
 #include "train/objective.h"
 
+#include "passes/pruning.h"
+
 namespace retort {
 
 Objective::Objective(NamedList<std::shared_ptr<Loss>> losses, Design& design,
@@ -27,6 +29,32 @@ Objective::Objective(NamedList<std::shared_ptr<Loss>> losses, Design& design,
   }
   mistakes.raise();
   graph_ = design.graph_for(outputs);
+}
+
+Objective Objective::part(const std::vector<size_t>& terms) const {
+  Objective chosen;
+  for (const size_t term : terms) {
+    for (const Pair& pair : pairs_) {
+      if (pair.term == term) {
+        chosen.pairs_.push_back({chosen.losses_.size(), pair.shapes});
+      }
+    }
+    chosen.losses_.push_back(losses_[term]);
+  }
+  chosen.graph_ = prune({graph_.nodes, outputs_for(terms, graph_)});
+  return chosen;
+}
+
+std::vector<ValueId> Objective::outputs_for(const std::vector<size_t>& terms, const Graph& graph) const {
+  std::vector<ValueId> values;
+  for (const size_t term : terms) {
+    for (size_t output = 0; output < graph.outputs.size(); ++output) {
+      if (pairs_[output / 2].term == term) {
+        values.push_back(graph.outputs[output]);
+      }
+    }
+  }
+  return values;
 }
 
 std::vector<ValueId> Objective::inputs() const {

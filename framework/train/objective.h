@@ -24,6 +24,11 @@ class Objective {
   const Graph& graph() const { return graph_; }
   const NamedList<std::shared_ptr<Loss>>& losses() const { return losses_; }
 
+  // Of the terms at these places alone.
+  Objective part(const std::vector<size_t>& terms) const;
+  // Those of a graph's outputs that such a part reads. The graph is this one, or a rewrite of it.
+  std::vector<ValueId> outputs_for(const std::vector<size_t>& terms, const Graph& graph) const;
+
   // The graph's values that losses read as their input; and those that get a gradient, of one term or all.
   std::vector<ValueId> inputs() const;
   std::vector<ValueId> differentiated(const Loss* only = nullptr) const;
@@ -50,6 +55,8 @@ class Objective {
     size_t term;
     LossPair shapes;
   };
+
+  Objective() = default;
 
   at::Tensor by_pair(const std::function<at::Tensor(size_t)>& entry) const;
   const Loss& loss_of(size_t pair) const { return *losses_[pairs_[pair].term].value; }

@@ -1,9 +1,7 @@
 #include "train/progress.h"
 
-#include "core/dotted_names.h"
 #include "core/log.h"
 #include "core/text.h"
-#include "optim/saved_state.h"
 
 namespace retort {
 namespace {
@@ -21,11 +19,8 @@ std::string list_of(const NamedNumbers& numbers) {
 
 }  // namespace
 
-Progress::Progress(const Stage& stage) : stage_(stage) {
-  for (const auto& term : stage.objective->losses()) {
-    sums_.losses.emplace_back(term.name, 0);
-  }
-}
+Progress::Progress(const Stage& stage, const std::vector<Learner>& learners)
+    : stage_(stage), losses_(learners.begin(), learners.end()) {}
 
 void Progress::add(const StepResult& result, const Moment& moment, int64_t stage_step) {
   const Clock::time_point now = Clock::now();
@@ -34,14 +29,10 @@ void Progress::add(const StepResult& result, const Moment& moment, int64_t stage
   ++steps_;
   ++steps_timed_;
   stage_step_ = stage_step;
-  sums_.moment = moment;
-  sums_.rates = result.rates;
-  if (std::isfinite(result.losses.total)) {
-    ++finite_steps_;
-    sums_.loss += result.losses.total;
-    for (size_t term = 0; term < sums_.losses.size(); ++term) {
-      sums_.losses[term].second += result.losses.terms[term].second;
-    }
+  moment_ = moment;
+  rates_ = result.rates;
+  for (const auto& [means, learner] : std::views::zip(losses_, result.learners)) {
+    means.add(learner);
   }
   if (logs_to_terminal() && now - last_shown_ >= kRedrawInterval) {
     last_shown_ = now;
@@ -56,20 +47,25 @@ void Progress::add(const StepResult& result, const Moment& moment, int64_t stage
 TrainRecord Progress::take_record() {
   TrainRecord record = mean();
   (logs_to_terminal() ? log_quietly : log_line)(line(record));
-  sums_.loss = seconds_ = 0;
-  steps_ = finite_steps_ = samples_ = 0;
-  for (auto& [name, sum] : sums_.losses) {
-    sum = 0;
-  }
+  seconds_ = 0;
+  steps_ = samples_ = 0;
+  std::ranges::for_each(losses_, &LossMeans::clear);
   return record;
 }
 
 TrainRecord Progress::mean() const {
-  TrainRecord record = sums_;
-  const double steps = finite_steps_ > 0 ? static_cast<double>(finite_steps_) : NAN;
-  record.loss /= steps;
-  for (auto& [name, sum] : record.losses) {
-    sum /= steps;
+  TrainRecord record{moment_, 0, {}, rates_};
+  std::map<std::string, double> terms;
+  for (const LossMeans& learner : losses_) {
+    if (const std::optional<LossValues> means = learner.mean()) {
+      record.loss += means->total;
+      terms.insert(means->terms.begin(), means->terms.end());
+    }
+  }
+  for (const auto& term : stage_.objective->losses()) {
+    if (terms.contains(term.name)) {
+      record.losses.emplace_back(term.name, terms.at(term.name));
+    }
   }
   record.samples_per_second = static_cast<double>(samples_) / seconds_;
   return record;
@@ -88,23 +84,15 @@ double Progress::seconds_left() const {
   return seconds * static_cast<double>(stage_.length.steps - stage_step_) / static_cast<double>(steps_timed_);
 }
 
-NamedTensors Progress::state() const {
-  NamedTensors state{{"finite_steps", count_tensor(finite_steps_)}, {"loss", number_tensor(sums_.loss)}};
-  for (const auto& [name, sum] : sums_.losses) {
-    state[join_path("losses", name)] = number_tensor(sum);
+void Progress::save(NamedTensors& state) const {
+  for (const LossMeans& means : losses_) {
+    means.save(state);
   }
-  return state;
 }
 
 void Progress::restore(const NamedTensors& state) {
-  // A fork may have other terms, and then starts its first record afresh.
-  if (!std::ranges::equal(state | std::views::keys, this->state() | std::views::keys)) {
-    return;
-  }
-  finite_steps_ = saved_count(state, "finite_steps");
-  sums_.loss = saved_number(state, "loss");
-  for (auto& [name, sum] : sums_.losses) {
-    sum = saved_number(state, join_path("losses", name));
+  for (LossMeans& means : losses_) {
+    means.restore(state);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <chrono>
 
+#include "train/loss_means.h"
 #include "train/training_step.h"
 
 namespace retort {
@@ -9,7 +10,7 @@ namespace retort {
 // Averages a stage's steps between records, and shows people how far it is.
 class Progress {
  public:
-  explicit Progress(const Stage& stage);
+  Progress(const Stage& stage, const std::vector<Learner>& learners);
 
   void add(const StepResult& result, const Moment& moment, int64_t stage_step);
   // Leaves the time since the last step out of the speed.
@@ -19,7 +20,7 @@ class Progress {
   // The mean of the steps since the last record, which is also logged.
   TrainRecord take_record();
 
-  NamedTensors state() const;
+  void save(NamedTensors& state) const;
   void restore(const NamedTensors& state);
 
  private:
@@ -30,10 +31,12 @@ class Progress {
   double seconds_left() const;
 
   const Stage& stage_;
-  // Sums since the last record. Losses are summed over the steps at which they were finite.
-  TrainRecord sums_;
+  Moment moment_;
+  NamedNumbers rates_;
+
+  // Since the last record.
+  std::vector<LossMeans> losses_;
   int64_t steps_ = 0;
-  int64_t finite_steps_ = 0;
   int64_t samples_ = 0;
   double seconds_ = 0;
 

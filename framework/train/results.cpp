@@ -2,7 +2,6 @@
 
 #include "core/log.h"
 #include "train/score_log.h"
-#include "train/summary.h"
 #include "weights/final_weights.h"
 #include "weights/safetensors.h"
 
@@ -17,11 +16,15 @@ void add_from_checkpoints(FinalWeights& files, const RunLayout& run, const Weigh
   }
 }
 
-void write_weights(const Experiment& experiment, const RunLayout& run, const Moment& end) {
+void write_weights(const Experiment& experiment, const RunLayout& run, const Moment& end,
+                   const DivergedModels& diverged) {
   FinalWeights files(run);
   CheckpointInfo last;
   std::tie(last.stage, last.epoch, last.step) = std::tie(end.stage, end.epoch, end.step);
   for (const std::string& name : experiment.stages.back().changed) {
+    if (diverged.contains(name)) {
+      continue;
+    }
     const Model& model = *find_model(experiment.models, name);
     const auto outcome =
         std::ranges::find(experiment.outcomes, &model, [](const Outcome& each) { return each.model.get(); });
@@ -76,21 +79,22 @@ void score_at_the_end(const Experiment& experiment, const Outcome& outcome,
 
 }  // namespace
 
-std::string conclude_run(const Experiment& experiment, const std::optional<RunLayout>& run,
-                         const Moment& end) {
+void conclude_run(const Experiment& experiment, const std::optional<RunLayout>& run, const Moment& end,
+                  const DivergedModels& diverged) {
   if (run) {
-    write_weights(experiment, *run, end);
+    write_weights(experiment, *run, end, diverged);
   }
   for (const Outcome& outcome : experiment.outcomes) {
-    score_at_the_end(experiment, outcome, run, end);
+    if (!diverged.contains(outcome.model->name)) {
+      score_at_the_end(experiment, outcome, run, end);
+    }
   }
-  if (!run) {
-    return {};
+  if (run) {
+    const std::string table =
+        summary_table(summarize(experiment, read_score_records(run->metrics()), diverged));
+    log_quietly('\n' + table);
+    write_file_atomically(run->summary(), table);
   }
-  std::string table = summary_table(experiment, read_score_records(run->metrics()));
-  log_quietly('\n' + table);
-  write_file_atomically(run->summary(), table);
-  return table;
 }
 
 }  // namespace retort

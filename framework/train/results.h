@@ -1,13 +1,13 @@
 #pragma once
 
-#include "train/experiment.h"
+#include "train/summary.h"
 #include "weights/run_layout.h"
 
 namespace retort {
 
-// Ends a run whose stages are done: writes its weights, scores the test data, and returns the closing table.
-// A process without `run` only does its share of the scoring.
-std::string conclude_run(const Experiment& experiment, const std::optional<RunLayout>& run,
-                         const Moment& end);
+// Ends a run whose stages are done: writes its weights, scores the test data, and writes the closing table.
+// A model that has diverged has no result. A process without `run` only does its share of the scoring.
+void conclude_run(const Experiment& experiment, const std::optional<RunLayout>& run, const Moment& end,
+                  const DivergedModels& diverged);
 
 }  // namespace retort

@@ -66,17 +66,31 @@ CheckpointInfo begin_run(RunFolder& folder, const Trainer& trainer, const Checkp
   return first.info;
 }
 
-RunResult train_to_the_end(const Experiment& experiment, Trainer& trainer,
+RunResult result_of_finished(const Experiment& experiment, const Trainer& trainer, const RunLayout& run) {
+  std::vector<std::string> losses;
+  for (const auto& [model, step] : trainer.diverged()) {
+    losses.push_back(fmt::format("{} diverged at step {}, and has no result", model, step));
+  }
+  return {0, trainer.profiles(), read_file(run.summary()),
+          summarize(experiment, read_score_records(run.metrics()), trainer.diverged()),
+          fmt::format("{}", fmt::join(losses, "\n"))};
+}
+
+RunResult train_to_the_end(const RunRequest& request, const Experiment& experiment, Trainer& trainer,
                            const std::optional<RunLayout>& run) {
+  if (request.profile) {
+    trainer.keep_profiles();
+  }
   if (const int signal = trainer.run(); signal != 0) {
     log_info("stopped at step {}; the same command resumes the run", trainer.moment().step);
-    return {signal};
+    return {signal, run ? trainer.profiles() : ""};
   }
-  std::string summary = conclude_run(experiment, run, trainer.moment());
-  if (run) {
-    log_info("the run is in '{}'", run->folder.string());
+  conclude_run(experiment, run, trainer.moment(), trainer.diverged());
+  if (!run) {
+    return {};
   }
-  return {0, std::move(summary)};
+  log_info("the run is in '{}'", run->folder.string());
+  return result_of_finished(experiment, trainer, *run);
 }
 
 Experiment assemble(const RunRequest& request, const std::optional<ResumePoint>& point) {
@@ -123,7 +137,7 @@ RunResult lead_run(const RunRequest& request, const LaunchMarks& launch) {
     log_info("the run in '{}' {}; --overwrite starts it again", run.folder.string(),
              trainer.has_stopped_early() ? "stopped early, and a fork without `early_stopping` would go on"
                                          : "is finished");
-    return {0, read_file(run.summary())};
+    return result_of_finished(experiment, trainer, run);
   }
   watch_stop_signals();
   if (resumes) {
@@ -139,7 +153,7 @@ RunResult lead_run(const RunRequest& request, const LaunchMarks& launch) {
   write_file_atomically(run.config(), to_yaml(experiment.resolved));
   log_to_file(run.log());
   trainer.write_to(run, start);
-  return train_to_the_end(experiment, trainer, run);
+  return train_to_the_end(request, experiment, trainer, run);
 }
 
 RunResult follow_run(const RunRequest& request) {
@@ -161,7 +175,7 @@ RunResult follow_run(const RunRequest& request) {
     return {};
   }
   watch_stop_signals();
-  return train_to_the_end(experiment, trainer, std::nullopt);
+  return train_to_the_end(request, experiment, trainer, std::nullopt);
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "config/node.h"
 #include "core/files.h"
 #include "distributed/process_group.h"
+#include "train/summary.h"
 
 namespace retort {
 
@@ -16,13 +17,20 @@ struct RunRequest {
   // A checkpoint to fork, or a run whose newest is meant.
   std::optional<fs::path> resume_from = std::nullopt;
   bool overwrite = false;
+  bool profile = false;
   ProcessGroup group = {};
 };
 
+// Only the leader has more than the signal.
 struct RunResult {
   // The signal that stopped the run, or 0 if it is finished.
   int signal = 0;
+  // For standard output: any profiles, and the closing table.
+  std::string profiles = {};
   std::string summary = {};
+  std::vector<ModelSummary> models = {};
+  // Why some of the work has no result, although the rest was finished.
+  std::string failure = {};
 };
 
 // Starts, resumes or forks a run, and takes it to its end. The leader decides which, and alone writes the

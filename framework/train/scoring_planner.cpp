@@ -2,6 +2,7 @@
 
 #include "core/log.h"
 #include "passes/pruning.h"
+#include "train/learners.h"
 #include "train/stage_data.h"
 #include "weights/tensor_names.h"
 
@@ -98,9 +99,14 @@ void ScoringPlanner::check_validation(const StageConfig& config, const Stage& st
   if (stage.optimizers && stage.optimizers->needs_validation() && !config.validate) {
     throw Mistake("the plateau scheduler needs `validate`");
   }
-  if (stage.optimizers && stage.optimizers->needs_top1() &&
-      !std::ranges::all_of(stage.validation.scorers, &Scorer::has_accuracy)) {
-    throw Mistake("the plateau scheduler watches top1, but this stage's validation gives only a loss");
+  for (const Learner& learner : stage.optimizers ? find_learners(stage) : std::vector<Learner>{}) {
+    const auto lacks_top1 = [&](const Scorer& scorer) {
+      return !scorer.has_accuracy() && find_model(learner.models, scorer.model()) != nullptr;
+    };
+    if (stage.optimizers->part_for(learner.trainable).needs_top1() &&
+        std::ranges::any_of(stage.validation.scorers, lacks_top1)) {
+      throw Mistake("the plateau scheduler watches top1, but this stage's validation gives only a loss");
+    }
   }
 }
 
@@ -185,7 +191,7 @@ Scorer ScoringPlanner::trained_scorer(const std::shared_ptr<Model>& model, const
     }
     if (!scorer.has_accuracy() ||
         !tensors_used(stage.roles.graph).others_among(scorer.parameters()).empty()) {
-      scorer.add_stage_loss(stage.objective);
+      scorer.add_stage_loss(objective_of(stage, model->name));
     }
   } catch (const Mistake& mistake) {
     throw mistake.at(scoring.dataset.where);

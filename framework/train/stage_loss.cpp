@@ -1,6 +1,7 @@
 #include "train/stage_loss.h"
 
 #include "train/experiment.h"
+#include "train/learners.h"
 #include "weights/run_layout.h"
 
 namespace retort {
@@ -16,7 +17,7 @@ ScoreRecord score_stage_loss(const fs::path& run, StoredModel& model, const Test
   const Stage& stage =
       *std::ranges::find(experiment.stages, experiment.config.stage(info.stage).name, &Stage::name);
   Scorer scorer(model.name(), model.scoring_data(scoring));
-  scorer.add_stage_loss(stage.objective);
+  scorer.add_stage_loss(objective_of(stage, model.name()));
   return {"validate", {info.stage, info.epoch, info.step}, scorer.dataset(), scorer.run(stage.execution)};
 }
 

@@ -1,6 +1,7 @@
 #include "train/stage_optimizers.h"
 
 #include "train/experiment_config.h"
+#include "train/learners.h"
 #include "weights/tensor_names.h"
 
 namespace retort {
@@ -97,7 +98,7 @@ void attach_optimizers(Stage& stage, const Stage* previous, const StageConfig& c
     return;  // The stage before has a mistake, which is reported.
   }
   stage.schedules = {config.scheduler, horizon};
-  stage.optimizers_plan = stage.optimizers->describe();
+  stage.optimizers_plan = stage.optimizers->describe() + describe_learners(stage);
 }
 
 }  // namespace retort

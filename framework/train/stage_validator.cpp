@@ -31,9 +31,11 @@ StageValidator::StageValidator(const Stage& stage, const std::optional<EmaConfig
   }
 }
 
-void StageValidator::update_averages() {
+void StageValidator::update_averages(const Learner& learner) {
   for (auto& [name, average] : averages_) {
-    average.update();
+    if (find_model(learner.models, name) != nullptr) {
+      average.update();
+    }
   }
 }
 
@@ -56,15 +58,18 @@ void StageValidator::take_over_leaders_statistics() const {
   }
 }
 
-std::vector<Score> StageValidator::validate() {
+std::vector<Score> StageValidator::validate(const Learner& learner) {
+  auto scorers = stage_.validation.scorers | std::views::filter([&](const Scorer& scorer) {
+                   return find_model(learner.models, scorer.model()) != nullptr;
+                 });
   std::vector<Score> scores;
   scores.reserve(records_.size());
-  take_over_leaders_statistics();
-  for (const Scorer& scorer : stage_.validation.scorers) {
+  for (const Scorer& scorer : scorers) {
     scores.push_back(scorer.run(stage_.execution));
   }
-  stage_.optimizers->report(mean_of(scores, "loss").value_or(NAN), mean_of(scores, "top1"));
-  for (const Scorer& scorer : stage_.validation.scorers) {
+  stage_.optimizers->part_for(learner.trainable)
+      .report(mean_of(scores, "loss").value_or(NAN), mean_of(scores, "top1"));
+  for (const Scorer& scorer : scorers) {
     if (averages_.contains(scorer.model())) {
       scores.push_back(score_average(scorer, require_model(stage_.roles.training, scorer.model()),
                                      averages_.at(scorer.model()).averages(), stage_.execution));
@@ -80,10 +85,13 @@ std::vector<Score> StageValidator::validate() {
   return scores;
 }
 
-bool StageValidator::has_stalled() const {
+bool StageValidator::has_stalled(const Learner& learner) const {
   const auto& stopping = stage_.validation.early_stopping;
-  return stopping && !records_.empty() && std::ranges::all_of(records_, [&](const auto& entry) {
-           return entry.second.validations_since >= stopping->patience;
+  const auto improves = [&](const std::string& name) {
+    return records_.contains(name) && records_.at(name).validations_since < stopping->patience;
+  };
+  return stopping && !learner.models.empty() && std::ranges::none_of(learner.models, [&](const auto& model) {
+           return improves(model->name) || improves(ema_name(model->name));
          });
 }
 

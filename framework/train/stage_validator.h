@@ -4,7 +4,7 @@
 
 #include "optim/ema.h"
 #include "train/experiment_config.h"
-#include "train/stage.h"
+#include "train/learners.h"
 
 namespace retort {
 
@@ -13,11 +13,13 @@ class StageValidator {
  public:
   StageValidator(const Stage& stage, const std::optional<EmaConfig>& ema);
 
-  void update_averages();
+  void update_averages(const Learner& learner);
 
-  // Also tells the schedulers that watch the scores.
-  std::vector<Score> validate();
-  bool has_stalled() const;
+  // Also tells the learner's schedulers that watch the scores.
+  std::vector<Score> validate(const Learner& learner);
+  bool has_stalled(const Learner& learner) const;
+  // Comes before a round of validations.
+  void take_over_leaders_statistics() const;
 
   NamedTensors state() const;
   void restore(const NamedTensors& state);
@@ -27,8 +29,6 @@ class StageValidator {
     double best_merit = -std::numeric_limits<double>::infinity();
     int64_t validations_since = 0;
   };
-
-  void take_over_leaders_statistics() const;
 
   const Stage& stage_;
   std::map<std::string, Ema> averages_;

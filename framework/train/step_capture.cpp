@@ -1,6 +1,7 @@
 #include "train/step_capture.h"
 
 #include "core/log.h"
+#include "core/profile.h"
 
 namespace retort {
 namespace {
@@ -9,8 +10,13 @@ constexpr int64_t kRehearsals = 2;
 
 }  // namespace
 
-StepCapture::StepCapture(const Stage& stage)
-    : stage_(stage), graph_(stage.execution.captures_steps ? make_gpu_graph() : nullptr) {}
+// A replayed step has no phases that could be timed.
+void StepCapture::start_afresh() {
+  outputs_.clear();
+  inputs_.clear();
+  rehearsals_ = 0;
+  graph_ = stage_.execution.captures_steps && !is_profiling() ? make_gpu_graph() : nullptr;
+}
 
 bool StepCapture::is_full(const StepData& data) const {
   return data.samples == stage_.data.loading.batch_size * stage_.data.batches_per_step;

@@ -12,7 +12,10 @@ class StepCapture {
   // It must start the same kernels every time, and read all that changes from the device.
   using Work = std::function<Tensors(const std::vector<Pass>&)>;
 
-  explicit StepCapture(const Stage& stage);
+  explicit StepCapture(const Stage& stage) : stage_(stage) {}
+
+  // Before the first step, and whenever the work changes.
+  void start_afresh();
 
   // Whether `capture` should come now. All processes get the same answer, as NCCL needs.
   bool is_due(const StepData& data);

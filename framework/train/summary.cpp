@@ -1,7 +1,5 @@
 #include "train/summary.h"
 
-#include "core/table.h"
-
 namespace retort {
 namespace {
 
@@ -28,29 +26,24 @@ Standing standing_of(const std::string& name, const Stage& stage, const Scorer* 
   return standing;
 }
 
-std::string cell_of(const std::optional<ScoreRecord>& record, bool shows_ranking) {
+std::optional<Named<double>> metric_of(const std::optional<ScoreRecord>& record, bool shows_ranking) {
   if (!record) {
-    return "-";
+    return std::nullopt;
   }
   const Score& score = record->score;
   const std::string metric = shows_ranking || !score.value("top1") ? score.ranked_by : "top1";
-  return Score{{}, 0, {{metric, score.value(metric).value_or(NAN), {}}}}.describe();
+  return Named<double>{metric, score.value(metric).value_or(NAN), {}};
 }
 
-void drop_empty_columns(std::vector<TableRow>& rows) {
-  for (size_t column = rows.front().size(); column-- > 0;) {
-    if (std::all_of(rows.begin() + 1, rows.end(), [&](const TableRow& row) { return row[column] == "-"; })) {
-      for (TableRow& row : rows) {
-        row.erase(row.begin() + static_cast<ptrdiff_t>(column));
-      }
-    }
-  }
+std::string cell_of(const std::optional<Named<double>>& metric) {
+  return metric ? Score{{}, 0, {*metric}}.describe() : "-";
 }
 
 }  // namespace
 
-std::string summary_table(const Experiment& experiment, const std::vector<ScoreRecord>& records) {
-  std::vector<TableRow> rows{{"model", "parameters", "FLOPs", "scored on", "last", "best", "test"}};
+std::vector<ModelSummary> summarize(const Experiment& experiment, const std::vector<ScoreRecord>& records,
+                                    const DivergedModels& diverged) {
+  std::vector<ModelSummary> models;
   for (const Outcome& outcome : experiment.outcomes) {
     const std::string& model = outcome.model->name;
     const Stage& stage = experiment.stages[outcome.stage];
@@ -68,14 +61,46 @@ std::string summary_table(const Experiment& experiment, const std::vector<ScoreR
       if (outcome.final_validation) {
         standing.best.reset();  // That was not of the result.
       }
-      rows.push_back({name + (outcome.redesign.sequential.empty() ? "" : " (redesigned)"),
-                      format_count(outcome.parameters), format_count(outcome.flops),
-                      standing.last ? standing.last->dataset : "-", cell_of(standing.last, false),
-                      cell_of(standing.best, true), cell_of(standing.test, false)});
+      if (diverged.contains(model)) {
+        standing = {};
+      }
+      models.push_back({name, outcome.is_trained, !outcome.redesign.sequential.empty(),
+                        diverged.contains(model), outcome.parameters, outcome.flops,
+                        standing.last ? standing.last->dataset : "", metric_of(standing.last, false),
+                        metric_of(standing.best, true), metric_of(standing.test, false)});
     }
   }
-  drop_empty_columns(rows);
-  return format_table(rows, 'l' + std::string(rows.front().size() - 1, 'r'));
+  return models;
+}
+
+std::string summary_table(const std::vector<ModelSummary>& models) {
+  std::vector<TableRow> rows{summary_heading()};
+  std::ranges::transform(models, std::back_inserter(rows), summary_row);
+  return format_without_empty_columns(std::move(rows), 1);
+}
+
+TableRow summary_heading() { return {"model", "parameters", "FLOPs", "scored on", "last", "best", "test"}; }
+
+TableRow summary_row(const ModelSummary& model) {
+  return {model.name + (model.is_redesigned ? " (redesigned)" : ""),
+          format_count(model.parameters),
+          format_count(model.flops),
+          model.dataset.empty() ? "-" : model.dataset,
+          model.has_diverged ? "diverged" : cell_of(model.last),
+          cell_of(model.best),
+          cell_of(model.test)};
+}
+
+std::string format_without_empty_columns(std::vector<TableRow> rows, size_t text_columns) {
+  for (size_t column = rows.front().size(); column-- > text_columns;) {
+    if (std::all_of(rows.begin() + 1, rows.end(), [&](const TableRow& row) { return row[column] == "-"; })) {
+      for (TableRow& row : rows) {
+        row.erase(row.begin() + static_cast<ptrdiff_t>(column));
+      }
+    }
+  }
+  return format_table(rows,
+                      std::string(text_columns, 'l') + std::string(rows.front().size() - text_columns, 'r'));
 }
 
 }  // namespace retort

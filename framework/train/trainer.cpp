@@ -1,8 +1,11 @@
 #include "train/trainer.h"
 
 #include "config/building.h"
+#include "core/dotted_names.h"
 #include "core/log.h"
 #include "core/stop_signal.h"
+#include "core/streams.h"
+#include "optim/saved_state.h"
 #include "train/out_of_memory.h"
 #include "train/plan.h"
 #include "train/score_log.h"
@@ -32,7 +35,10 @@ void Trainer::restore(const Checkpoint& checkpoint, const NamedTensors& state) {
     ++stage_index_;
     start_schedules(stage());
   }
-  current_ = std::make_unique<StageRun>(stage(), experiment_.config);
+  current_ = std::make_unique<StageRun>(stage(), experiment_.config, diverged_);
+  for (const auto& [model, step] : strip_prefix(state, "diverged")) {
+    diverged_[model] = step.item<int64_t>();
+  }
   current_->restore(state, info.stage_step);
 }
 
@@ -57,7 +63,8 @@ int Trainer::run() {
     throw;
   }
   show_status({});
-  if (saved_step_ != step_ && !current_->guard.is_in_doubt()) {
+  report_profile();
+  if (saved_step_ != step_ && !current_->is_in_doubt()) {
     save({});
   }
   if (checkpointer_) {
@@ -81,6 +88,7 @@ void Trainer::take_over_leaders_models() const {
 
 void Trainer::begin_stage() {
   if (current_) {
+    report_profile();
     current_.reset();
     experiment_.stages[stage_index_++]
         .optimizers.reset();  // Frees its state, unless the next stage shares it.
@@ -95,27 +103,24 @@ void Trainer::begin_stage() {
   for (const Scorer& baseline : stage().baselines) {
     record_score(run_, {"baseline", moment(), baseline.dataset(), baseline.run(stage().execution)});
   }
-  current_ = std::make_unique<StageRun>(stage(), experiment_.config);
+  current_ = std::make_unique<StageRun>(stage(), experiment_.config, diverged_);
+  current_->give_up_on_readers_of_diverged(experiment_.models, moment());
 }
 
 void Trainer::advance() {
   StageRun& current = *current_;
-  const StepResult result = current.step.run(current.steps_done);
-  ++current.steps_done;
+  const StepResult result = run_step();
   ++step_;
   group_is_asked_to_stop_ = result.is_asked_to_stop;
-  if (result.applied || result.applied_in_part) {
-    current.validator.update_averages();
-  }
-  current.progress.add(result, moment(), current.steps_done);
+  current.progress().add(result, moment(), current.steps_done());
   if (step_ % experiment_.config.log_every == 0 || current.is_done()) {
     record_steps();
   }
-  current.guard.observe(result, moment(), current.is_done());
+  current.watch_for_divergence(result, moment());
   if (checkpointer_) {
     checkpointer_->throw_if_failed();
   }
-  if (current.guard.is_in_doubt()) {
+  if (current.is_in_doubt()) {
     return;
   }
   const std::optional<int64_t>& every_steps = experiment_.config.checkpoint.every_steps;
@@ -126,9 +131,31 @@ void Trainer::advance() {
   }
 }
 
+StepResult Trainer::run_step() {
+  if (!keeps_profiles_) {
+    return current_->run_step();
+  }
+  if (!profile_) {
+    profile_.emplace([device = stage().execution.device] { wait_for_device(device); });
+  }
+  StepResult result;
+  profile_->measure([&] { result = current_->run_step(); });
+  return result;
+}
+
+void Trainer::report_profile() {
+  if (const auto profile = std::exchange(profile_, {})) {
+    const std::string text =
+        fmt::format("stage {}: {} step{} ({})\n{}\n", stage().name, profile->steps(),
+                    profile->steps() == 1 ? "" : "s", stage().execution.describe(), profile->table());
+    log_quietly(text);
+    profiles_ += text;
+  }
+}
+
 void Trainer::record_steps() {
-  if (current_->progress.has_steps()) {
-    const TrainRecord record = current_->progress.take_record();
+  if (current_->progress().has_steps()) {
+    const TrainRecord record = current_->progress().take_record();
     if (run_) {
       append_to_file(run_->metrics(), to_json(record));
     }
@@ -136,15 +163,14 @@ void Trainer::record_steps() {
 }
 
 std::vector<Score> Trainer::validate() {
-  std::vector<Score> scores = current_->validator.validate();
-  current_->progress.skip_pause();
-  if (current_->validator.has_stalled()) {
+  std::vector<Score> scores = current_->validate();
+  if (current_->has_stopped_early()) {
     record_steps();
   }
   for (const Score& score : scores) {
     record_score(run_, {"validate", moment(), stage().validation.scorers.front().dataset(), score});
   }
-  if (current_->validator.has_stalled()) {
+  if (current_->has_stopped_early()) {
     log_info("stage {} stops early: its scores no longer improve", stage().name);
   }
   return scores;
@@ -152,8 +178,8 @@ std::vector<Score> Trainer::validate() {
 
 void Trainer::save(std::vector<Score> scores) {
   saved_step_ = step_;
+  current_->check_weights(moment());
   if (checkpointer_) {
-    current_->guard.check_weights(moment());
     checkpointer_->wait();  // So that memory holds one snapshot at a time.
     checkpointer_->save(snapshot(std::move(scores)));
   }
@@ -173,7 +199,7 @@ Snapshot Trainer::snapshot(std::vector<Score> scores) const {
               {"execution", tree_of(stage().execution.describe())}});
   NamedTensors state = model_state(experiment_);
   if (current_) {
-    info.stage_step = current_->steps_done;
+    info.stage_step = current_->steps_done();
     info.epoch = current_->epoch();
     info.changed = stage().changed;
     std::ranges::transform(stage().roles.training, std::back_inserter(info.training), &Model::name);
@@ -182,6 +208,9 @@ Snapshot Trainer::snapshot(std::vector<Score> scores) const {
       info.rates.set(group, tree_of(rate));
     }
     state.merge(current_->state());
+  }
+  for (const auto& [model, step] : diverged_) {
+    state[join_path("diverged", model)] = count_tensor(step);
   }
   return {std::move(info), encode_safetensors(state), experiment_.resolved, experiment_.inputs.tree()};
 }

@@ -53,6 +53,7 @@ struct Streams : c10::impl::DeviceGuardImplInterface {
   c10::Stream exchangeStream(c10::Stream) const override { return only(); }
   void record(void**, const c10::Stream&, c10::DeviceIndex, c10::EventFlag) const override {}
   void block(void*, const c10::Stream&) const override {}
+  void synchronizeDevice(c10::DeviceIndex) const override { wait_for_gpu(); }
 } streams;
 
 struct Hooks : at::PrivateUse1HooksInterface {

@@ -1,3 +1,4 @@
+#include "core/log.h"
 #include "distributed/membership.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/shared_options.h"
@@ -10,6 +11,7 @@ int train(const Arguments& arguments, const ProcessGroup& group) {
   RunRequest request{.config = config_from(arguments),
                      .config_file = arguments.text("config"),
                      .overwrite = arguments.has("overwrite"),
+                     .profile = arguments.has("profile"),
                      .group = group};
   const ConfigNode* output = request.config.find("output");
   if (arguments.has("output") || output == nullptr || output->is_null()) {
@@ -21,7 +23,11 @@ int train(const Arguments& arguments, const ProcessGroup& group) {
     request.resume_from = arguments.text("resume-from");
   }
   const RunResult result = run_experiment(request);
-  fmt::print("{}", result.summary);
+  fmt::print("{}{}", result.profiles, result.summary);
+  if (!result.failure.empty()) {
+    log_error(result.failure);
+    return kFailed;
+  }
   return result.signal == 0 ? 0 : kSignalStatusBase + result.signal;
 }
 
@@ -34,7 +40,8 @@ Command train_command() {
            set_option(),
            {"output", "DIR", "the run's folder, in place of the config's `output`"},
            {"resume-from", "CHECKPOINT", "forks this checkpoint's full state into the new folder"},
-           {"overwrite", "", "discards the run that is in the folder", Option::Kind::kSwitch}},
+           {"overwrite", "", "discards the run that is in the folder", Option::Kind::kSwitch},
+           {"profile", "", "prints where the time of each stage's steps went", Option::Kind::kSwitch}},
           [](const Arguments& arguments) {
             return run_as_member([&](const ProcessGroup& group) { return train(arguments, group); });
           }};
