@@ -72,6 +72,12 @@ void log_to_file(const std::filesystem::path& path) {
   logs().file.flush_on(spdlog::level::info);
 }
 
+void restart_log() {
+  const std::scoped_lock lock(logs().mutex);
+  logs().early = std::make_shared<spdlog::sinks::ringbuffer_sink_st>(kEarlyLinesKept);
+  logs().file.sinks() = {logs().early};
+}
+
 bool logs_to_terminal() {
   static const bool kTerminal = ::isatty(STDERR_FILENO) != 0;
   return kTerminal && logs().console.should_log(spdlog::level::info);

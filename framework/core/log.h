@@ -25,6 +25,8 @@ void log_info(fmt::format_string<Arguments...> format, Arguments&&... arguments)
 
 // Appends all lines so far, and all further ones, to `path`.
 void log_to_file(const std::filesystem::path& path);
+// For the next of several runs: leaves the file, and forgets the lines so far.
+void restart_log();
 
 bool logs_to_terminal();
 

@@ -99,6 +99,7 @@ void ParentConfig::declare(Keys& keys) {
 
 void ExperimentConfig::declare(Keys& keys) {
   fs::path extends;
+  ConfigNode sweep;
   keys.optional("extends", extends, "a file, beside this one, that this one is laid over");
   keys.optional("seed", seed, "decides initial weights, order, augmentation and dropout");
   keys.optional("output", output, "the run's folder; runs/<the config's name> by default");
@@ -124,6 +125,7 @@ void ExperimentConfig::declare(Keys& keys) {
   keys.optional("checkpoint", checkpoint, "when to save, and what to keep");
   keys.optional("teacher_store", teacher_store, "reuses frozen models' outputs where their inputs repeat");
   keys.optional("parent", parent, "takes models and their weights from an earlier experiment");
+  keys.optional("sweep", sweep, "dotted paths with lists of values; trains and compares every combination");
   where = keys.where();
   for (const char* reserved : {"labels", "losses"}) {
     keys.check(find_named(models, reserved) == nullptr, "models",

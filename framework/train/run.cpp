@@ -98,11 +98,15 @@ Experiment assemble(const RunRequest& request, const std::optional<ResumePoint>&
   return assemble_experiment(inherit_from_parent(request.config, checkpoint), checkpoint, request.group);
 }
 
-// It tells the others which checkpoint to start from, and later whether the run is finished already.
-RunResult lead_run(const RunRequest& request, const LaunchMarks& launch) {
-  RunFolder folder(read_as<fs::path>(*request.config.find("output")));
+struct Start {
+  // Nothing, for a fresh run.
+  std::optional<ResumePoint> point;
+  bool resumes = false;
+  bool is_finished = false;
+};
+
+Start find_start(const RunRequest& request, const RunFolder& folder, bool overwrite) {
   const RunLayout& run = folder.layout();
-  const bool overwrite = request.overwrite && !folder.was_overwritten_by(launch);
   std::optional<ResumePoint> point = overwrite ? std::nullopt : find_resume_point(run.folder);
   const bool resumes = point.has_value();
   const bool is_finished = !overwrite && run.is_finished();
@@ -114,6 +118,15 @@ RunResult lead_run(const RunRequest& request, const LaunchMarks& launch) {
   } else if (request.resume_from) {
     point = fork_point(*request.resume_from);
   }
+  return {std::move(point), resumes, is_finished};
+}
+
+// It tells the others which checkpoint to start from, and later whether the run is finished already.
+RunResult lead_run(const RunRequest& request, const LaunchMarks& launch) {
+  RunFolder folder(read_as<fs::path>(*request.config.find("output")));
+  const RunLayout& run = folder.layout();
+  const bool overwrite = request.overwrite && !folder.was_overwritten_by(launch);
+  auto [point, resumes, is_finished] = find_start(request, folder, overwrite);
   const Checkpoint* checkpoint = point ? &point->checkpoint : nullptr;
   request.group.broadcast(point ? fs::absolute(checkpoint->folder()).string() : "");
 
@@ -179,6 +192,19 @@ RunResult follow_run(const RunRequest& request) {
 }
 
 }  // namespace
+
+void check_run(const RunRequest& request, const std::vector<RunLayout>& discarded) {
+  const RunFolder folder(read_as<fs::path>(*request.config.find("output")));
+  const Start start = find_start(request, folder, !discarded.empty());
+  const Experiment experiment = assemble(request, start.point);
+  for (const RunLayout& run : discarded) {
+    protect_sources(request, experiment.config, run);
+  }
+  if (start.point) {
+    check_continuity(experiment, start.point->checkpoint,
+                     start.resumes ? Continuation::kResume : Continuation::kFork);
+  }
+}
 
 RunResult run_experiment(const RunRequest& request) {
   const LaunchMarks launch = gather_launch_marks(request.group);

@@ -7,6 +7,7 @@
 #include "core/files.h"
 #include "distributed/process_group.h"
 #include "train/summary.h"
+#include "weights/run_layout.h"
 
 namespace retort {
 
@@ -36,5 +37,9 @@ struct RunResult {
 // Starts, resumes or forks a run, and takes it to its end. The leader decides which, and alone writes the
 // folder.
 RunResult run_experiment(const RunRequest& request);
+
+// Throws what the leader would before training, and changes nothing. If any runs are to be `discarded` first,
+// this one is among them.
+void check_run(const RunRequest& request, const std::vector<RunLayout>& discarded);
 
 }  // namespace retort

@@ -82,7 +82,7 @@ void RunFolder::require_unused() const {
   }
 }
 
-void RunFolder::begin(bool overwrite) {
+void RunFolder::claim() {
   try {
     make_folder(run_.folder);
   } catch (const Failure& failure) {
@@ -91,6 +91,10 @@ void RunFolder::begin(bool overwrite) {
   if (!lock_) {
     lock();
   }
+}
+
+void RunFolder::begin(bool overwrite) {
+  claim();
   if (!overwrite) {
     require_unused();
   }

@@ -16,7 +16,7 @@ struct ResumePoint {
 // Opens a checkpoint's folder, or a run's newest sound checkpoint. Damaged ones are named in the log.
 std::optional<ResumePoint> find_resume_point(const fs::path& folder);
 
-// The folder that a run writes, held by one process at a time. Only `begin` and `rewind` change it.
+// The folder that a run writes, held by one process at a time. Only `claim`, `begin` and `rewind` change it.
 class RunFolder {
  public:
   // A folder that another run is using is a Mistake.
@@ -27,7 +27,9 @@ class RunFolder {
   // Refuses a folder with files that a run would replace.
   void require_unused() const;
 
-  // Makes the folder. With `overwrite`, removes what an earlier run wrote there.
+  // Makes the folder, and keeps other runs out of it.
+  void claim();
+  // Claims the folder. With `overwrite`, removes what an earlier run wrote there.
   void begin(bool overwrite);
   // A launcher repeats its command after a failure, which must not discard what was trained before that.
   bool was_overwritten_by(const LaunchMarks& launch) const;

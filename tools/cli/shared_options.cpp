@@ -12,10 +12,11 @@ Option set_option() {
           Option::Kind::kRepeated};
 }
 
-ConfigNode config_from(const Arguments& arguments) {
+ConfigNode config_from(const Arguments& arguments, std::vector<std::string> overrides) {
+  overrides.append_range(arguments.all("set"));
   const fs::path file = arguments.required("config");
-  return is_run_config(file) ? load_run_config(fs::absolute(file).parent_path(), arguments.all("set"))
-                             : load_config(file, arguments.all("set"));
+  return is_run_config(file) ? load_run_config(fs::absolute(file).parent_path(), overrides)
+                             : load_config(file, overrides);
 }
 
 std::vector<Option> with_choice_options(std::vector<Option> options) {

@@ -8,8 +8,8 @@ namespace retort::cli {
 Option config_option();
 Option set_option();
 
-// The tree of --config under --set.
-ConfigNode config_from(const Arguments& arguments);
+// The tree of --config under `overrides` and then --set.
+ConfigNode config_from(const Arguments& arguments, std::vector<std::string> overrides = {});
 
 // `options`, and those that choose among a run's weights.
 std::vector<Option> with_choice_options(std::vector<Option> options);

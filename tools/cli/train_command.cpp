@@ -2,7 +2,7 @@
 #include "distributed/membership.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/shared_options.h"
-#include "train/run.h"
+#include "train/sweep.h"
 
 namespace retort::cli {
 namespace {
@@ -22,7 +22,8 @@ int train(const Arguments& arguments, const ProcessGroup& group) {
   if (arguments.has("resume-from")) {
     request.resume_from = arguments.text("resume-from");
   }
-  const RunResult result = run_experiment(request);
+  const std::optional<Sweep> sweep = take_sweep(request.config, std::bind_front(config_from, arguments));
+  const RunResult result = sweep ? run_sweep(request, *sweep) : run_experiment(request);
   fmt::print("{}{}", result.profiles, result.summary);
   if (!result.failure.empty()) {
     log_error(result.failure);
