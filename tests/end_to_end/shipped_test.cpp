@@ -40,7 +40,12 @@ class Shipped : public Lab {
     const Ending ending = Process(words).wait();
     ASSERT_EQ(ending.status, 0) << name << ending.err;
     EXPECT_THAT(ending.err, Not(HasSubstr("warning")));
-    EXPECT_TRUE(records("train", tree.text_of("output")).back()["loss"].is_number());
+    const fs::path output = tree.text_of("output");
+    if (tree.find("sweep") != nullptr) {
+      EXPECT_THAT(read_file(output / "comparison.tsv"), HasSubstr("\tfinished\t"));
+    } else {
+      EXPECT_TRUE(records("train", output).back()["loss"].is_number());
+    }
   }
 };
 

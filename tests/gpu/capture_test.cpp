@@ -1,4 +1,5 @@
 #include "tests/gpu/fixture.h"
+#include "tests/train/classroom.h"
 #include "weights/safetensors.h"
 
 namespace retort::testing {
@@ -66,6 +67,22 @@ TEST_F(Capture, TakesBackABadBatch) {
               HasSubstr("step 5: "));
   EXPECT_THAT(differing(saved(4), saved(5)), IsEmpty());
   EXPECT_THAT(differing(saved(5), saved(6)), Not(IsEmpty()));
+}
+
+TEST_F(Capture, IsMadeAgainWhenOneOfTheStudentsStops) {
+  for (const std::string type : {"sgd", "rmsprop"}) {
+    Pupil stuck = kMlpPupil;
+    stuck.optimizer = "lr: 1e-7, type: " + type;
+    configure(Classroom{{stuck, kHintPupil}, "epochs: 4, early_stopping: 1", "deterministic: true"}.yaml());
+    EXPECT_THAT(expect_capture_changes_no_bit(""),
+                ::testing::ContainsRegex("is captured.*mlp stops early.*is captured"));
+  }
+}
+
+TEST_F(Capture, IsLeftOutOfAProfile) {
+  const Ending ending = train("--profile");
+  EXPECT_THAT(ending.out, HasSubstr("stage distil: 14 steps"));
+  EXPECT_THAT(ending.err, Not(HasSubstr("captured")));
 }
 
 TEST_F(Capture, SchedulesGiveTheCpusWeights) {

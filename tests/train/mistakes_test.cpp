@@ -136,7 +136,7 @@ TEST_F(Mistaken, CommandLines) {
 void misspell_keys(const ConfigNode& root, ConfigNode& node, int& tried) {
   for (ConfigNode& child : node.children) {
     const bool is_chosen =
-        node.key == "datasets" || node.key == "models" || node.key == "losses" || node.key == "adaptations";
+        std::ranges::contains(Words{"datasets", "models", "losses", "adaptations", "sweep"}, node.key);
     if (node.is_map() && !is_chosen) {
       child.key += 'x';
       const std::string expected =

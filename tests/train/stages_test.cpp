@@ -116,7 +116,7 @@ models: {other: {type: mlp}}
 stages:
   - name: distil
     epochs: 1
-    losses: {soft: null, labels: {weight: 1e-3}, loud: {type: cross_entropy, input: other, weight: 1e3}}
+    losses: {soft: {target: other, weight: 1e-3}, labels: {weight: 1e-3}, loud: {type: cross_entropy, input: other, weight: 1e3}}
     optimizer: [{type: sgd, lr: 100, modules: student}, {type: sgd, lr: 1e-5, modules: other}]
 )");
   EXPECT_THAT(succeeds(), HasSubstr("step 1: the gradients overflow fp16, so the update of some optimizers"));
