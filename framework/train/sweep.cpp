@@ -143,6 +143,7 @@ class SweepRun {
 }  // namespace
 
 void check_variants(const Sweep& sweep, const std::function<void(const Variant&)>& check) {
+  log_info("checking every variant of the sweep");
   // Under each message, the variants that it holds for.
   NamedList<std::vector<std::string>> faults;
   for (const auto& [index, variant] : std::views::enumerate(sweep.variants)) {

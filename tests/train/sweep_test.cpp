@@ -127,7 +127,6 @@ TEST_F(Sweeping, VariantsShareAStoreUnlessTheUserDecides) {
 }
 
 TEST_F(Sweeping, EveryVariantCanForkOneCheckpoint) {
-  configure("teacher_store: off");
   succeeds("--output source");
   EXPECT_THAT(refused("--output source --overwrite --set sweep.seed=[1,2]"), HasSubstr("holds a single run"));
   succeeds("--resume-from source/checkpoints/step-00000007 --set sweep.stages.distil.optimizer.lr=[0.05,0]");
