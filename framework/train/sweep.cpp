@@ -15,8 +15,11 @@ namespace {
 constexpr const char* kComparisonFile = "comparison.tsv";
 constexpr const char* kStoreFolder = "teacher_store.temporary";
 
-// Unless the user has chosen a place for the store, or none.
+// Unless the user has chosen a place for the store, or none, as the plain path does.
 void share_teacher_store(ConfigNode& config, const fs::path& folder) {
+  if (parse_switch(config.text_of("optimize")) == false) {
+    return;
+  }
   const ConfigNode* given = config.find("teacher_store");
   const bool is_given = given != nullptr && !given->is_null();
   if (const StoreConfig store = is_given ? read_as<StoreConfig>(*given) : StoreConfig{};

@@ -1,4 +1,5 @@
 #include "core/text.h"
+#include "tests/support/store_log.h"
 #include "tests/train/in_process.h"
 
 namespace retort::testing {
@@ -124,6 +125,14 @@ TEST_F(Sweeping, VariantsShareAStoreUnlessTheUserDecides) {
   EXPECT_THAT(store_of(rows[2].at("folder")), AllOf(HasSubstr("max_gb: 2"), HasSubstr("store.temporary")));
   EXPECT_THAT(store_of(rows[3].at("folder")), HasSubstr("own}"));
   EXPECT_FALSE(fs::exists("run/teacher_store.temporary"));
+}
+
+TEST_F(Sweeping, OnlyTheFirstVariantRunsTheTeacher) {
+  configure("sweep: {stages.distil.optimizer.lr: [0.1, 0.01]}");
+  succeeds();
+  EXPECT_EQ(computed_in_all(read_file("run/lr=0.1/train.log")), 50);
+  EXPECT_EQ(computed_in_all(read_file("run/lr=0.01/train.log")), 0);
+  EXPECT_THAT(succeeds("--overwrite --set optimize=false"), Not(HasSubstr("is stored")));
 }
 
 TEST_F(Sweeping, EveryVariantCanForkOneCheckpoint) {
