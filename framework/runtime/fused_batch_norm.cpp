@@ -38,7 +38,7 @@ struct BatchNormFunction : torch::autograd::Function<BatchNormFunction> {
                                          .output = output.data_ptr()};
     input.is_cpu() ? kernels::batch_norm_forward(matrix_of(input), call)
                    : cuda::batch_norm_forward(input, call);
-    context->save_for_backward({input, weight, mean, inverse_std, relu ? output : at::Tensor()});
+    context->save_for_backward({input, weight, mean, inverse_std, relu ? output : at::Tensor(), bias});
     context->saved_data["residual"] = residual.has_value();
     return output;
   }
@@ -57,6 +57,7 @@ struct BatchNormFunction : torch::autograd::Function<BatchNormFunction> {
                                           .input = input.data_ptr(),
                                           .rectified_output = data_or_null(saved[4]),
                                           .weight = weight.data_ptr<float>(),
+                                          .bias = saved[5].data_ptr<float>(),
                                           .mean = saved[2].data_ptr<float>(),
                                           .inverse_std = saved[3].data_ptr<float>(),
                                           .input_gradient = input_gradient.data_ptr(),

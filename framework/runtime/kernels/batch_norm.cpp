@@ -9,6 +9,7 @@
 
 #include "core/arithmetic.h"
 #include "runtime/kernels/element.h"
+#include "runtime/kernels/floats.h"
 
 namespace retort::kernels {
 namespace {
@@ -32,14 +33,26 @@ struct Sums {
   std::vector<double> second;
 };
 
+// A value for each lane, at first zero.
+class Lanes {
+ public:
+  explicit Lanes(int64_t count) : memory_(allocate_floats(count)) { std::fill_n(data(), count, 0.0F); }
+
+  float* data() const { return floats(memory_); }
+  float& operator[](int64_t lane) const { return data()[lane]; }
+
+ private:
+  c10::DataPtr memory_;
+};
+
 class Tiling {
  public:
   explicit Tiling(const Matrix& matrix)
       : matrix_(matrix), lanes_(matrix.channels * std::max<int64_t>(1, kLanesWanted / matrix.channels)) {}
 
   // Repeats a value for each channel across the lanes.
-  std::vector<float> spread(const std::function<double(int64_t)>& of_channel) const {
-    std::vector<float> lanes(static_cast<size_t>(lanes_));
+  Lanes spread(const std::function<double(int64_t)>& of_channel) const {
+    Lanes lanes(lanes_);
     for (int64_t lane = 0; lane < lanes_; ++lane) {
       lanes[lane] =
           lane < matrix_.channels ? static_cast<float>(of_channel(lane)) : lanes[lane - matrix_.channels];
@@ -58,22 +71,29 @@ class Tiling {
 
   // `add` adds a chunk to two sums for each lane.
   Sums sum(const std::function<void(const Chunk&, float*, float*)>& add) const {
-    std::vector<float> partial(static_cast<size_t>(2 * lanes_ * chunks()));
+    const int64_t channels = matrix_.channels;
+    std::vector<float> partial(static_cast<size_t>(2 * channels * chunks()));
     for_each_chunk([&](const Chunk& chunk) {
-      float* first = &partial[2 * lanes_ * chunk.index];
-      add(chunk, first, first + lanes_);
+      const Lanes lanes(2 * lanes_);
+      add(chunk, lanes.data(), &lanes[lanes_]);
+      float* totals = &partial[2 * channels * chunk.index];
+      sum_rows(lanes.data(), lanes_ / channels, channels, totals);
+      sum_rows(&lanes[lanes_], lanes_ / channels, channels, totals + channels);
     });
-    Sums sums{std::vector<double>(matrix_.channels), std::vector<double>(matrix_.channels)};
-    for (int64_t start = 0; start < std::ssize(partial); start += matrix_.channels) {
-      double* total = (start / lanes_) % 2 == 0 ? sums.first.data() : sums.second.data();
-      for (int64_t channel = 0; channel < matrix_.channels; ++channel) {
-        total[channel] += partial[start + channel];
-      }
-    }
+    Sums sums{std::vector<double>(channels), std::vector<double>(channels)};
+    sum_rows(partial.data(), chunks(), 2 * channels, sums.first.data());
+    sum_rows(&partial[channels], chunks(), 2 * channels, sums.second.data());
     return sums;
   }
 
  private:
+  template <class Total>
+  void sum_rows(const float* rows, int64_t count, int64_t stride, Total* totals) const {
+    for (int64_t row = 0; row < count; ++row) {
+      std::transform(totals, totals + matrix_.channels, rows + row * stride, totals, std::plus());
+    }
+  }
+
   int64_t size() const { return matrix_.rows * matrix_.channels; }
   int64_t chunk_size() const { return lanes_ * kWideRowsInChunk; }
   int64_t chunks() const { return divide_up(size(), chunk_size()); }
@@ -106,10 +126,19 @@ float read(const void* matrix, int64_t element) {
   return load(static_cast<const T*>(matrix)[element]);
 }
 
-template <class T>
-float gradient_before_relu(const BatchNormBackward& call, int64_t element, bool relu) {
-  const float gradient = read<T>(call.gradient, element);
-  return relu && read<T>(call.rectified_output, element) <= 0 ? 0 : gradient;
+// output = input * scale + shift, for each lane.
+struct Affine {
+  Lanes scale;
+  Lanes shift;
+};
+
+// For either pass, which so find the same signs.
+template <class Call>
+Affine normalization(const Tiling& tiling, const Call& call) {
+  const auto scale = [&](int64_t channel) { return call.weight[channel] * call.inverse_std[channel]; };
+  return {tiling.spread(scale), tiling.spread([&](int64_t channel) {
+            return call.bias[channel] - static_cast<double>(call.mean[channel]) * scale(channel);
+          })};
 }
 
 RETORT_FOR_EACH_CPU void add_moments(const Chunk& chunk, const void* input, const float* shift, float* sum,
@@ -131,26 +160,36 @@ RETORT_FOR_EACH_CPU void normalize(const Chunk& chunk, const BatchNormForward& c
                    });
 }
 
-RETORT_FOR_EACH_CPU void add_gradients(const Chunk& chunk, const BatchNormBackward& call, const float* mean,
-                                       float* sum, float* products) {
-  for_each_element(chunk, call.rectified_output != nullptr, false,
-                   [=]<class T>(int64_t element, int64_t lane, T, auto relu, auto) {
-                     const float gradient = gradient_before_relu<T>(call, element, relu);
+// Memory limits the backward pass. So without a residual, the ReLU's sign is computed again and the output is
+// not read. With one, the first loop leaves the gradient before the ReLU as the residual's.
+RETORT_FOR_EACH_CPU void add_gradients(const Chunk& chunk, const BatchNormBackward& call, const float* scale,
+                                       const float* shift, const float* mean, float* sum, float* products) {
+  for_each_element(chunk, call.rectified_output != nullptr, call.residual_gradient != nullptr,
+                   [=]<class T>(int64_t element, int64_t lane, T, auto relu, auto add) {
+                     const float input = read<T>(call.input, element);
+                     const float incoming = read<T>(call.gradient, element);
+                     const float output = relu && add ? read<T>(call.rectified_output, element)
+                                                      : input * scale[lane] + shift[lane];
+                     const float gradient = relu && output <= 0 ? 0 : incoming;
                      sum[lane] += gradient;
-                     products[lane] += gradient * (read<T>(call.input, element) - mean[lane]);
+                     products[lane] += gradient * (input - mean[lane]);
+                     if (add) {
+                       store(gradient, static_cast<T*>(call.residual_gradient)[element]);
+                     }
                    });
 }
 
 RETORT_FOR_EACH_CPU void propagate(const Chunk& chunk, const BatchNormBackward& call, const float* scale,
-                                   const float* slope, const float* shift) {
-  for_each_element(chunk, call.rectified_output != nullptr, call.residual_gradient != nullptr,
-                   [=]<class T>(int64_t element, int64_t lane, T, auto relu, auto add) {
-                     const float gradient = gradient_before_relu<T>(call, element, relu);
-                     store(gradient * scale[lane] + read<T>(call.input, element) * slope[lane] + shift[lane],
+                                   const float* shift, const float* slope, const float* offset) {
+  const bool add = call.residual_gradient != nullptr;
+  const void* gradients = add ? call.residual_gradient : call.gradient;
+  for_each_element(chunk, call.rectified_output != nullptr && !add, false,
+                   [=]<class T>(int64_t element, int64_t lane, T, auto relu, auto) {
+                     const float input = read<T>(call.input, element);
+                     const float incoming = read<T>(gradients, element);
+                     const float gradient = relu && input * scale[lane] + shift[lane] <= 0 ? 0 : incoming;
+                     store(gradient * scale[lane] + input * slope[lane] + offset[lane],
                            static_cast<T*>(call.input_gradient)[element]);
-                     if (add) {
-                       store(gradient, static_cast<T*>(call.residual_gradient)[element]);
-                     }
                    });
 }
 
@@ -178,11 +217,7 @@ void batch_norm_forward(const Matrix& matrix, const BatchNormForward& call) {
     follow(call.running_mean[channel], call.mean[channel]);
     follow(call.running_var[channel], variance * rows / (rows - 1));
   }
-  const auto scale =
-      tiling.spread([&](int64_t channel) { return call.weight[channel] * call.inverse_std[channel]; });
-  const auto shift = tiling.spread([&](int64_t channel) {
-    return call.bias[channel] - static_cast<double>(call.mean[channel]) * scale[channel];
-  });
+  const auto [scale, shift] = normalization(tiling, call);
   tiling.for_each_chunk([&](const Chunk& chunk) { normalize(chunk, call, scale.data(), shift.data()); });
 }
 
@@ -190,24 +225,24 @@ void batch_norm_backward(const Matrix& matrix, const BatchNormBackward& call) {
   const Tiling tiling(matrix);
   const auto rows = static_cast<double>(matrix.rows);
   const auto mean = tiling.spread([&](int64_t channel) { return call.mean[channel]; });
+  const auto [scale, shift] = normalization(tiling, call);
   const Sums sums = tiling.sum([&](const Chunk& chunk, float* sum, float* products) {
-    add_gradients(chunk, call, mean.data(), sum, products);
+    add_gradients(chunk, call, scale.data(), shift.data(), mean.data(), sum, products);
   });
   for (int64_t channel = 0; channel < matrix.channels; ++channel) {
     call.bias_gradient[channel] = static_cast<float>(sums.first[channel]);
     call.weight_gradient[channel] = static_cast<float>(sums.second[channel] * call.inverse_std[channel]);
   }
   // dx = scale * (g - mean(g) - (x - mean) * inverse_std * weight_gradient / rows), gathered by g, x and 1.
-  const auto scale =
-      tiling.spread([&](int64_t channel) { return call.weight[channel] * call.inverse_std[channel]; });
   const auto slope = tiling.spread([&](int64_t channel) {
     return -scale[channel] * call.inverse_std[channel] * call.weight_gradient[channel] / rows;
   });
-  const auto shift = tiling.spread([&](int64_t channel) {
+  const auto offset = tiling.spread([&](int64_t channel) {
     return -scale[channel] * sums.first[channel] / rows - static_cast<double>(slope[channel]) * mean[channel];
   });
-  tiling.for_each_chunk(
-      [&](const Chunk& chunk) { propagate(chunk, call, scale.data(), slope.data(), shift.data()); });
+  tiling.for_each_chunk([&](const Chunk& chunk) {
+    propagate(chunk, call, scale.data(), shift.data(), slope.data(), offset.data());
+  });
 }
 
 }  // namespace retort::kernels

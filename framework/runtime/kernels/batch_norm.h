@@ -33,6 +33,7 @@ struct BatchNormBackward {
   const void* input;
   const void* rectified_output;  // Null without a ReLU.
   const float* weight;
+  const float* bias;
   const float* mean;
   const float* inverse_std;
   void* input_gradient;

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <c10/core/CPUAllocator.h>
-
 #include <algorithm>
 
 #include "core/arithmetic.h"
+#include "runtime/kernels/floats.h"
 #include "runtime/kernels/winograd.h"
 #include "runtime/kernels/winograd_transforms.h"
 
@@ -16,12 +15,6 @@ inline constexpr int64_t kSpan = kTile + 2;
 inline constexpr int64_t kPoints = kSpan * kSpan;
 // One tile's points for one group of channels. The spare line spreads tiles over the cache's sets.
 inline constexpr int64_t kPatch = (kPoints + 1) * kGroup;
-
-inline c10::DataPtr allocate_floats(int64_t count) {
-  return c10::GetCPUAllocator()->allocate(count * sizeof(float));
-}
-
-inline float* floats(const c10::DataPtr& memory) { return static_cast<float*>(memory.get()); }
 
 // Tiles are numbered row by row, through all images.
 struct TileRange {
