@@ -24,4 +24,13 @@ inline void store_vector(const Vector& vector, float* to) {
   *reinterpret_cast<UnalignedVector*>(to) = vector;
 }
 
+// Asks for cache lines that are `stride` floats apart. They need not exist.
+template <int Lines>
+void prefetch(const float* first, int64_t stride) {
+#pragma GCC unroll 16
+  for (int line = 0; line < Lines; ++line) {
+    __builtin_prefetch(first + line * stride);
+  }
+}
+
 }  // namespace retort::kernels

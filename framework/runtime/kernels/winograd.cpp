@@ -10,6 +10,8 @@ namespace retort::kernels::winograd {
 namespace {
 
 constexpr int kTilesInRegisters = 6;
+// A block has up to this many times those tiles.
+constexpr int64_t kMostPasses = 4;
 
 RETORT_FOR_AVX2 void pack_group(const Filters filters, int64_t group, const Packed packed) {
   for (int64_t input = 0; input < filters.inputs; ++input) {
@@ -35,15 +37,25 @@ RETORT_FOR_AVX2 void gather_inputs(const Images& input, const float* blank_row, 
   gather<kSpan>(kFromInputs, input, 0, blank_row, tiles, block);
 }
 
+// `FetchesAhead` is for filters too large to stay in the cache.
+template <bool FetchesAhead>
 RETORT_FOR_AVX2 void multiply(const Block& inputs, const Packed filters, int64_t tiles,
                               const Block& products) {
+  const int64_t output_groups = filters.outputs / kGroup;
   for (int64_t point = 0; point < kPoints; ++point) {
-    for (int64_t output = 0; output < filters.outputs / kGroup; ++output) {
+    for (int64_t output = 0; output < output_groups; ++output) {
       for (int64_t tile = 0; tile < tiles; tile += kTilesInRegisters) {
         Sums<kTilesInRegisters> sums;
         for (int64_t input = 0; input < filters.inputs / kGroup; ++input) {
           const float* values = inputs.at(input, tile, point);
           const float* weights = filters.at(point, output, input * kGroup);
+          if (FetchesAhead) {  // The passes over one group's weights each fetch a share of the next group's.
+            constexpr int64_t kShare = kGroup / kMostPasses;
+            prefetch<kShare>(weights + (filters.inputs + tile / kTilesInRegisters * kShare) * kGroup, kGroup);
+          }
+          if (FetchesAhead && output + 1 == output_groups) {
+            prefetch<kTilesInRegisters>(values + kGroup, kPatch);  // The next point's.
+          }
 #pragma GCC unroll 4
           for (int64_t lane = 0; lane < kGroup; ++lane) {
             sums.add(weights + lane * kGroup, values + lane, kPatch);
@@ -112,7 +124,9 @@ c10::DataPtr pack(const Filters& filters) {
 
 void convolve(const Images& input, const c10::DataPtr& packed, const Finish& finish, const Images& output) {
   // Larger filters are read from further away, so more tiles share each reading.
-  const int64_t block_tiles = kTilesInRegisters * std::clamp<int64_t>(input.channels / kGroup, 1, 4);
+  const int64_t passes = std::clamp<int64_t>(input.channels / kGroup, 1, kMostPasses);
+  const int64_t block_tiles = kTilesInRegisters * passes;
+  const auto multiply_block = passes == kMostPasses ? multiply<true> : multiply<false>;
   const std::vector<float> blank_row(input.offset(0, 1, 0));
   const int64_t all_tiles = count_tiles(input);
   at::parallel_for(0, divide_up(all_tiles, kTilesInRegisters), 1, [&](int64_t begin, int64_t end) {
@@ -123,7 +137,7 @@ void convolve(const Images& input, const c10::DataPtr& packed, const Finish& fin
     for (int64_t first = begin * kTilesInRegisters; first < last; first += block_tiles) {
       const TileRange tiles{first, std::min(block_tiles, last - first)};
       gather_inputs(input, blank_row.data(), tiles, inputs);
-      multiply(inputs, {floats(packed), output.channels, input.channels}, tiles.count, products);
+      multiply_block(inputs, {floats(packed), output.channels, input.channels}, tiles.count, products);
       scatter_outputs(products, tiles, finish, output);
     }
   });
