@@ -39,6 +39,8 @@ struct ScheduleStart {
 // One stage, assembled and checked: all that the trainer needs.
 struct Stage {
   std::string name;
+  // All its order, augmentation and dropout come from this.
+  RandomKey key;
   Execution execution;
   StageData data;
   Horizon length;

@@ -10,6 +10,7 @@ namespace {
 Stage outline(const ExperimentConfig& experiment, const StageConfig& config, Datasets& datasets) {
   Stage stage;
   stage.name = config.name;
+  stage.key = RandomKey(experiment.seed).child("stages").child(stage.name);
   stage.execution = experiment.execution(config.amp);
   stage.data = stage_data(config, datasets, experiment.processes, stage.execution);
   stage.length = stage_length(config, stage.data);

@@ -11,7 +11,7 @@ StageRun::StageRun(const Stage& stage, const ExperimentConfig& config, DivergedM
       diverged_(diverged),
       learners_(find_learners(stage)),
       validator_(stage, config.ema),
-      step_(stage, learners_, RandomKey(config.seed).child("stages").child(stage.name)),
+      step_(stage, learners_),
       progress_(stage, learners_) {
   for (const Learner& learner : learners_) {
     guards_.emplace_back(stage, learner);

@@ -24,8 +24,8 @@ struct StepData {
 // Loads a stage's steps, with the outputs of the teachers that run ahead among their batches' entries.
 class StepLoader {
  public:
-  StepLoader(const Stage& stage, RandomKey key)
-      : stage_(stage), loader_(stage.data.dataset, stage.data.loading, key) {}
+  explicit StepLoader(const Stage& stage)
+      : stage_(stage), loader_(stage.data.dataset, stage.data.loading, stage.key.child("data")) {}
 
   // What is left to run on its batches.
   const Graph& graph() const { return stage_.teachers.rest; }

@@ -36,10 +36,10 @@ CutGraph cut_for(const std::vector<Learner>& learners, const Objective& objectiv
 
 }  // namespace
 
-TrainingStep::TrainingStep(const Stage& stage, const std::vector<Learner>& learners, RandomKey key)
+TrainingStep::TrainingStep(const Stage& stage, const std::vector<Learner>& learners)
     : stage_(stage),
-      layers_key_(key.child("layers")),
-      loader_(stage, key.child("data")),
+      layers_key_(stage.key.child("layers")),
+      loader_(stage),
       graphs_(cut_for(learners, *stage.objective, loader_.graph())),
       shared_statistics_(graphs_.shared),
       statistics_before_pass_(stage.roles.graph),

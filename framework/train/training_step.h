@@ -21,7 +21,7 @@ struct StepResult {
 // stage's trainable tensors take gradients, and its frozen ones must not change.
 class TrainingStep {
  public:
-  TrainingStep(const Stage& stage, const std::vector<Learner>& learners, RandomKey key);
+  TrainingStep(const Stage& stage, const std::vector<Learner>& learners);
 
   // The step that follows `steps_done` others of the stage, for the learners at these places.
   StepResult run(int64_t steps_done, const std::vector<size_t>& active);

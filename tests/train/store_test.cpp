@@ -166,6 +166,8 @@ TEST_F(Store, AFilledStoreSparesTheRunItsTeacher) {
   ASSERT_EQ(fill().status, 0);
   EXPECT_EQ(computed_in_all(on_disk()), 0);
   expect_same_run("live", "run");
+  ASSERT_EQ(fill("--set sweep.seed=[1,2]").status, 0);
+  EXPECT_EQ(computed_in_all(on_disk("--set seed=2")), 0);
   EXPECT_THAT(retort("store --config exp.yaml").err, HasSubstr("no store on disk"));
 }
 

@@ -3,19 +3,27 @@
 #include "tools/cli/shared_options.h"
 #include "train/parent.h"
 #include "train/store/filling.h"
+#include "train/sweep_grid.h"
 
 namespace retort::cli {
+namespace {
+
+int fill_ahead(const Arguments& arguments, const ProcessGroup& group) {
+  ConfigNode config = config_from(arguments);
+  const std::optional<Sweep> sweep = take_sweep(config, std::bind_front(config_from, arguments));
+  for (const Variant& variant : sweep ? sweep->variants : std::vector<Variant>{{{}, {}, config}}) {
+    fill_store(assemble_experiment(inherit_from_parent(variant.config), nullptr, group));
+  }
+  return 0;
+}
+
+}  // namespace
 
 Command store_command() {
   return {"store",
           "Fill the teacher store ahead of training, with the views that the seed will draw.",
           {config_option(), set_option()},
-          [](const Arguments& arguments) {
-            return run_as_member([&](const ProcessGroup& group) {
-              fill_store(assemble_experiment(inherit_from_parent(config_from(arguments)), nullptr, group));
-              return 0;
-            });
-          }};
+          [](const Arguments& arguments) { return run_as_member(std::bind_front(fill_ahead, arguments)); }};
 }
 
 }  // namespace retort::cli

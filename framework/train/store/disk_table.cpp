@@ -24,6 +24,10 @@ int64_t size_of_store(const fs::path& store) {
       bytes += !error && entry.path().filename().string().starts_with(kTablePrefix) ? size : 0;
     }
   }
+  // Checkpoints may need the same disk.
+  if (std::cmp_greater(bytes, fs::space(store, error).available)) {
+    throw Failure("it has taken half of the room that the disk had");
+  }
   return bytes;
 }
 

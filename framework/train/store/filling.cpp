@@ -19,10 +19,10 @@ Stage with_known_teachers(Stage stage) {
   return stage;
 }
 
-void fill_for(const Stage& stage, int64_t seed) {
+void fill_for(const Stage& stage) {
   using Clock = std::chrono::steady_clock;
   const Clock::time_point start = Clock::now();
-  StepLoader loader(stage, RandomKey(seed).child("stages").child(stage.name).child("data"));
+  StepLoader loader(stage);
   for (int64_t step = 0; step < stage.length.steps; ++step) {
     loader.take(step);
     if (const std::string reason = loader.why_store_is_closed(); !reason.empty()) {
@@ -47,7 +47,7 @@ void fill_store(const Experiment& experiment) {
   bool has_filled = false;
   for (const Stage& planned : experiment.stages) {
     if (const Stage stage = with_known_teachers(planned); !stage.teachers.parts.empty()) {
-      fill_for(stage, experiment.config.seed);
+      fill_for(stage);
       has_filled = true;
     }
   }

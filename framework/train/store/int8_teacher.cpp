@@ -45,9 +45,10 @@ void log_closeness(const TeacherPart& part, const Graph& quantized, const Stage&
   for (const auto& [id, closeness] : std::views::zip(part.graph.outputs, outputs)) {
     const Node& node = part.graph.nodes[id];
     const double agreement = 100 * closeness.same_classes / static_cast<double>(samples.size());
-    log_info("int8  {} is {:.2f}% off the exact teacher on {} samples{}", node.name,
-             100 * std::sqrt(closeness.squared_error / closeness.squared_size), samples.size(),
-             node.info.axes == "NC" ? fmt::format(", and agrees on the top class of {:.1f}%", agreement) : "");
+    log_info(
+        "int8  {} is {:.2f}% off the exact teacher on {} samples{}", node.name,
+        100 * std::sqrt(closeness.squared_error / closeness.squared_size), samples.size(),
+        node.info.axes == "NC" ? fmt::format(", and agrees on the top class of {:.1f}%", agreement) : "");
   }
 }
 

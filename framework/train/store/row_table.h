@@ -16,7 +16,7 @@ struct TableFiles {
   // Held while adding.
   fs::path lock;
   bool is_writable = true;
-  // What counts against the limit, given this table's own size.
+  // What counts against the limit, given this table's own size. A Failure from it closes the table.
   std::function<int64_t(int64_t)> bytes_in_use = std::identity();
 };
 

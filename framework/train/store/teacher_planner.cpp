@@ -155,7 +155,8 @@ class TeacherPlanner {
         if (found == candidates_[index].end() || find_model(stage.roles.fixed, model) == nullptr ||
             settings.live_statistics) {
           throw Mistake(fmt::format(
-              "int8 is for a frozen model in eval mode that reads only the data, which {} is not here", model));
+              "int8 is for a frozen model in eval mode that reads only the data, which {} is not here",
+              model));
         }
         check_int8(found->part, stage);
       });
@@ -214,7 +215,8 @@ class TeacherPlanner {
     const auto warn = [](const Location& where, const char* reason) {
       log_warning(Mistake(where, fmt::format("this has no effect: {}", reason)).what());
     };
-    if (store_.is_on_disk() &&
+    // A sweep's own path was typed nowhere.
+    if (!store_.path.where.file.empty() &&
         std::ranges::all_of(stages_, [](const Stage& stage) { return stage.teachers.parts.empty(); })) {
       warn(store_.path.where,
            "no stage has a frozen model whose outputs can be stored, and cost more to make");
