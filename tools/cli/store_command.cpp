@@ -11,8 +11,13 @@ namespace {
 int fill_ahead(const Arguments& arguments, const ProcessGroup& group) {
   ConfigNode config = config_from(arguments);
   const std::optional<Sweep> sweep = take_sweep(config, std::bind_front(config_from, arguments));
-  for (const Variant& variant : sweep ? sweep->variants : std::vector<Variant>{{{}, {}, config}}) {
-    fill_store(assemble_experiment(inherit_from_parent(variant.config), nullptr, group));
+  const auto fill = [&](const ConfigNode& tree) {
+    fill_store(assemble_experiment(inherit_from_parent(tree), nullptr, group));
+  };
+  if (sweep) {
+    std::ranges::for_each(sweep->variants, fill, &Variant::config);
+  } else {
+    fill(config);
   }
   return 0;
 }
