@@ -55,6 +55,7 @@ TEST_F(Shipped, EveryConfigTrains) {
     write_idx(fmt::format("{}-labels-idx1-ubyte", split), {count}, 10);
   }
   smoke_train("fashion_mnist/teacher.yaml");
+  smoke_train("benchmark/accuracy-teacher.yaml");
   const fs::path configs = RETORT_SOURCE_DIR "/configs";
   for (const auto& file : fs::recursive_directory_iterator(configs)) {
     if (file.is_regular_file() && load_config(file).find("stages") != nullptr) {

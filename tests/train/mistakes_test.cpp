@@ -136,7 +136,7 @@ TEST_F(Mistaken, CommandLines) {
 void misspell_keys(const ConfigNode& root, ConfigNode& node, int& tried) {
   for (ConfigNode& child : node.children) {
     const bool is_chosen =
-        std::ranges::contains(Words{"datasets", "models", "losses", "adaptations", "sweep"}, node.key);
+        std::ranges::contains(Words{"datasets", "models", "losses", "adaptations"}, node.key);
     if (node.is_map() && !is_chosen) {
       child.key += 'x';
       const std::string expected =
@@ -155,6 +155,7 @@ TEST(ShippedConfigs, RefuseEveryMisspeltKey) {
   int tried = 0;
   for (const auto& file : fs::recursive_directory_iterator(RETORT_SOURCE_DIR "/configs")) {
     ConfigNode tree = file.is_regular_file() ? load_config(file) : ConfigNode::map();
+    tree.erase("sweep");  // Its values are read in their variants.
     if (tree.find("stages") != nullptr) {
       EXPECT_EQ(mistake_from([&] { read_experiment_config(tree); }), "no mistake");
       misspell_keys(tree, tree, tried);
