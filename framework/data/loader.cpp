@@ -73,8 +73,9 @@ std::function<Batch()> Loader::plan(int64_t position) {
   const auto first = order_.begin() + position % batches_per_epoch() * options_.batch_size;
   const auto [offset, count] =
       options_.share.of(std::min<int64_t>(options_.batch_size, order_.end() - first));
-  const RandomKey epoch_key = options_.views ? RandomKey().child("views").child(epoch % *options_.views)
-                                             : key_.child("augmentation").child(epoch);
+  const RandomKey epoch_key =
+      options_.views ? RandomKey().child("views").child((options_.first_view + epoch) % *options_.views)
+                     : key_.child("augmentation").child(epoch);
   return [dataset = dataset_, indices = std::vector(first + offset, first + offset + count),
           device = options_.device,
           epoch_key] { return indices.empty() ? Batch{} : dataset->batch(indices, epoch_key, device); };

@@ -41,6 +41,7 @@ struct LoaderOptions {
   c10::Device device = c10::kCPU;
   // Has the epochs go round this many augmentations of each sample, which are the same for any key.
   std::optional<int64_t> views = std::nullopt;
+  int64_t first_view = 0;
 };
 
 // Hands out the batches of a loaded dataset, epoch after epoch, starting at batch 0 of epoch 0.

@@ -1,6 +1,6 @@
 #include "runtime/precision.h"
 
-#include <ATen/core/dispatch/Dispatcher.h>
+#include "runtime/operators.h"
 
 namespace retort {
 
@@ -8,12 +8,9 @@ bool onednn_supports(c10::ScalarType dtype) {
   if (!at::hasMKLDNN() || dtype == at::kFloat) {
     return at::hasMKLDNN();
   }
-  // These operators have no C++ functions, only entries in the dispatcher.
   const char* probe =
       dtype == at::kHalf ? "mkldnn::_is_mkldnn_fp16_supported" : "mkldnn::_is_mkldnn_bf16_supported";
-  torch::jit::Stack answer;
-  c10::Dispatcher::singleton().findSchemaOrThrow(probe, "").callBoxed(answer);
-  return answer.front().toBool();
+  return call_operator(find_operator(probe), {}).toBool();
 }
 
 Precision::Precision(c10::ScalarType dtype)

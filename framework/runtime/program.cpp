@@ -11,13 +11,14 @@
 #include "runtime/emulation.h"
 #include "runtime/fused_batch_norm.h"
 #include "runtime/halving_pool.h"
+#include "runtime/packed_convolution.h"
 #include "runtime/synchronized_batch_norm.h"
 
 namespace retort {
 namespace {
 
 std::shared_ptr<const Layer> cpu_layer(const Node& head, Epilogue epilogue, Precision precision) {
-  for (const auto offer : {cpu_convolution, emulate_precision, halving_pool}) {
+  for (const auto offer : {cpu_convolution, packed_convolution, emulate_precision, halving_pool}) {
     if (auto layer = offer(head, epilogue, precision)) {
       return layer;
     }

@@ -12,7 +12,7 @@ namespace {
 ConfigNode essentials(const Experiment& experiment, const Checkpoint* start) {
   ConfigNode tree = experiment.resolved;
   tree.erase("output");
-  if (experiment.config.teacher_store.is_on_disk()) {
+  if (experiment.config.teacher_store.has_own_path()) {
     tree.find("teacher_store")->set("path", tree_of("a folder"));
   }
   tree.set("device", tree_of(experiment.stages.front().execution.device.is_cpu() ? "cpu" : "gpu"));

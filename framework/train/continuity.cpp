@@ -52,7 +52,7 @@ class ContinuityCheck {
       add(experiment_.config.stage(current->name).where,
           fmt::format("it has {} steps now, but {} are done", current->length.steps, info_.stage_step));
     } else if (current->length.steps == info_.stage_step && !current->validation.scorers.empty() &&
-               info_.scores.empty()) {
+               info_.scores.empty() && has_another_length(before, after)) {
       add(experiment_.config.stage(current->name).where,
           "it would end at a step that was not validated; give it one more");
     }
@@ -73,6 +73,12 @@ class ContinuityCheck {
         add(where, fmt::format("was {}, and is now {}", change.before, change.after));
       }
     }
+  }
+
+  static bool has_another_length(const ConfigNode& before, const ConfigNode& after) {
+    return std::ranges::any_of(differences(before, after), [](const Difference& change) {
+      return is_length(split(change.path, '.'), change);
+    });
   }
 
   const Stage* stage_in_progress() const {

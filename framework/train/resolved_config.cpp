@@ -35,8 +35,10 @@ ConfigNode resolve_config(ConfigNode tree, const ExperimentConfig& config) {
   if (!config.output.empty()) {
     make_absolute(*tree.find("output"));
   }
-  if (config.teacher_store.is_on_disk()) {
+  if (config.teacher_store.has_own_path()) {
     make_absolute(*tree.find("teacher_store")->find("path"));
+  } else if (config.teacher_store.is_on_disk()) {
+    tree.find("teacher_store")->erase("path");
   }
   for (const auto& [name, dataset, where] : config.datasets) {
     for (ConfigNode& entry : tree.find("datasets")->find(name)->children) {

@@ -46,24 +46,42 @@ void StageRun::give_up_unless(const std::vector<size_t>& places, const Moment& m
                               [&](const Learner& each) { return &each == &learner || has_diverged(each); })) {
         throw;
       }
-      log_warning(fmt::format("{}\n  the run goes on without {}", divergence.what(), learner.name));
-      for (const auto& model : learner.models) {
-        diverged_.emplace(model->name, moment.step);
-      }
+      give_up(learner, divergence, moment);
     }
   }
 }
 
+void StageRun::give_up(const Learner& learner, const Divergence& divergence, const Moment& moment) {
+  if (learner.models.empty()) {
+    throw divergence;
+  }
+  // Its advice is about checkpoints that the others' later ones will push out.
+  log_warning(fmt::format("{}\n  the run goes on without {}", split(divergence.what(), '\n').front(),
+                          learner.name.empty() ? "this stage" : learner.name));
+  for (const auto& model : learner.models) {
+    diverged_.emplace(model->name, moment.step);
+  }
+}
+
 void StageRun::give_up_on_readers_of_diverged(const Models& models, const Moment& moment) {
-  give_up_unless(places_of([](const Learner&) { return true; }), moment, [&](size_t place) {
-    const TensorSet read = tensors_used(learners_[place].objective->graph());
-    for (const auto& [name, step] : diverged_) {
-      if (!read.members_among(require_model(models, name).full_state()).empty()) {
-        throw Divergence(
-            fmt::format("stage '{}' needs {}, which diverged at step {}", stage_.name, name, step));
-      }
+  const DivergedModels before = diverged_;
+  for (const auto& [copy, source] : stage_.start.sources()) {
+    if (before.contains(source)) {
+      log_warning(fmt::format("{} is given up: it is a copy of {}, which diverged", copy, source));
+      diverged_.emplace(copy, before.at(source));
     }
-  });
+  }
+  for (const Learner& learner : learners_) {
+    const TensorSet read = tensors_used(learner.objective->graph());
+    const auto needed = std::ranges::find_if(diverged_, [&](const auto& entry) {
+      return !read.members_among(require_model(models, entry.first).full_state()).empty();
+    });
+    if (needed != diverged_.end()) {
+      const Divergence cause(fmt::format("stage '{}' needs {}, which diverged at step {}", stage_.name,
+                                         needed->first, needed->second));
+      give_up(learner, cause, moment);
+    }
+  }
 }
 
 StepResult StageRun::run_step() {

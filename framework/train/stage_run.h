@@ -43,6 +43,7 @@ class StageRun {
   // Of the learners that still train.
   std::vector<size_t> active() const;
   bool has_diverged(const Learner& learner) const;
+  void give_up(const Learner& learner, const Divergence& divergence, const Moment& moment);
   // Runs `check` for each place, and gives up any learner for which it throws a Divergence.
   void give_up_unless(const std::vector<size_t>& places, const Moment& moment,
                       const std::function<void(size_t)>& check);

@@ -44,6 +44,7 @@ StageStart::StageStart(const StageConfig& config, const Models& models, Provenan
     }
     if (settings.copy_from) {
       add_copy(model, *settings.copy_from, models, before, provenance);
+      sources_[name] = settings.copy_from->model.value;
     }
   }
 }

@@ -15,6 +15,8 @@ class StageStart {
   // Copies read the weights as they were before any of this, so two models can swap theirs.
   void apply(const Execution& execution) const;
 
+  // Each model that takes a copy, and the one that it takes it from.
+  const std::map<std::string, std::string>& sources() const { return sources_; }
   const std::vector<std::string>& plan() const { return plan_; }
 
  private:
@@ -29,6 +31,7 @@ class StageStart {
   std::string stage_;
   std::vector<Model*> redrawn_;
   std::vector<Copy> copies_;
+  std::map<std::string, std::string> sources_;
   std::vector<std::string> plan_;
 };
 

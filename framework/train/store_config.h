@@ -14,6 +14,8 @@ struct StoreConfig {
   std::optional<Located<int64_t>> top_k;
 
   bool is_on_disk() const { return !path.value.empty(); }
+  // False for the one that a sweep gives its variants.
+  bool has_own_path() const { return !path.where.file.empty(); }
   int64_t max_bytes() const;
   // The keys that change what is learnt, such as "views 4, top_k 5".
   std::string recipe() const;

@@ -79,7 +79,8 @@ class SweepRun {
   // With --overwrite all the variants go at once, so that no resume can mix old results with new ones.
   void prepare(const LaunchMarks& launch) {
     held_.emplace(folder_);
-    if (is_run_or_checkpoint(folder_)) {
+    const auto has_begun = [&](const Variant& variant) { return fs::exists(folder_ / variant.name); };
+    if (is_run_or_checkpoint(folder_) && std::ranges::none_of(sweep_.variants, has_begun)) {
       throw Mistake(
           fmt::format("'{}' holds a single run, and a sweep needs a folder of its own", folder_.string()),
           "use another --output");

@@ -14,6 +14,11 @@ using Checkpoints = std::vector<Checkpoint>;
 // The plain tensors under "plain", and the adaptations' under "adaptations".
 NamedTensors parts_in(const Checkpoint& checkpoint, const WeightsChoice& choice) {
   const NamedTensors state = checkpoint.state();
+  if (const auto step = state.find("diverged." + choice.model); step != state.end()) {
+    throw Mistake(fmt::format("{} diverged at step {}, so '{}' has no weights of it that are worth taking",
+                              choice.model, step->second.item<int64_t>(), checkpoint.folder().string()),
+                  "choose its best checkpoint or an earlier step, if one is kept");
+  }
   const NamedTensors averages = strip_prefix(state, ema_prefix(choice.model) + ".averages");
   if (choice.ema && averages.empty()) {
     throw Mistake(fmt::format("'{}' has no moving average of {}", checkpoint.folder().string(), choice.model),

@@ -1,6 +1,8 @@
+#include "passes/folding.h"
 #include "runtime/device.h"
 #include "runtime/kernels/images.h"
 #include "runtime/onednn/planned_convolver.h"
+#include "runtime/packed_convolution.h"
 #include "runtime/precision.h"
 #include "tests/runtime/comparing.h"
 
@@ -142,6 +144,21 @@ TEST(Rewrites, DoNotHideANan) {
   stage.state().at("m.conv1.weight")[0].fill_(std::numeric_limits<float>::quiet_NaN());
   EXPECT_TRUE(stage.evaluate({"m"}, {})[0].isnan().all().item<bool>());
   EXPECT_TRUE(stage.train({"m"}, {})[0].isnan().all().item<bool>());
+}
+
+// Only a build without oneDNN takes these by itself.
+TEST(Rewrites, PackedConvolutionsGiveThePlainValues) {
+  const NamedTensors batch = image_batch({2, 3, 16, 16});
+  const Graph plain = TestStage({make_model("m", "resnet8", batch)}, batch).graph({"m", "m.layer2.0.bn2"});
+  const Graph packed = fuse(fold_batch_norms(plain), [](const Node& head, Epilogue epilogue) {
+    return packed_convolution(head, epilogue, Precision(at::kFloat));
+  });
+  EXPECT_EQ(count_layers(packed).at("PackedConvolution"), 9);
+  const Execution as_it_is{.optimize = false};
+  for (const auto& [own, wanted] :
+       std::views::zip(Program(packed, as_it_is).run(batch), Program(plain, as_it_is).run(batch))) {
+    EXPECT_TRUE(is_close(own, wanted, 1e-4));
+  }
 }
 
 TEST(Rewrites, LeaveNoLoneBatchNormAddOrRelu) {

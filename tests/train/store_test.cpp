@@ -146,6 +146,46 @@ stages:
   EXPECT_THAT(fill().err, HasSubstr("copied  teacher is left out"));
 }
 
+TEST_F(Store, TellsApartLayersThatDifferOnlyInTheirSettings) {
+  configure(R"(x-pools: &pools
+  p: {type: max_pool2d, kernel_size: 3, stride: 1, padding: 1}
+  q: {type: max_pool2d, kernel_size: 5, stride: 1, padding: 2}
+stages:
+  - name: distil
+    models: {teacher: {sequential: [features.0, +p, features.1, +q, flatten, fc], adaptations: *pools}}
+  - name: swapped
+    epochs: 2
+    models: {teacher: {sequential: [features.0, +q, features.1, +p, flatten, fc]}}
+    losses: {soft: {type: kd, input: student, target: teacher}}
+)");
+  EXPECT_THAT(computed_by_epoch(succeeds()), ElementsAre(50, 0, 50, 0));
+  EXPECT_THAT(computed_by_epoch(on_disk()), ElementsAre(50, 0, 50, 0));
+}
+
+TEST_F(Store, ARunGoesOnWithoutAStoreThatItCannotOpen) {
+  succeeds("--output live");
+  on_disk();
+  fs::remove("store/lock");
+  EXPECT_EQ(computed_in_all(on_disk()), 0);
+  fs::remove(table() / "keys");
+  EXPECT_THAT(on_disk(), HasSubstr("teacher runs without its store: cannot open"));
+  expect_same_run("live", "run");
+  EXPECT_EQ(fill().status, 1);
+}
+
+TEST_F(Store, ViewsGoOnFromStageToStage) {
+  configure(R"(teacher_store: {views: 2}
+datasets: {train: {transforms: [{type: random_crop, size: 8, padding: 4}]}}
+x-more: &more {epochs: 1, losses: {soft: {type: kd, input: student, target: teacher}}}
+stages: [{name: distil, epochs: 1}, {<<: *more, name: second}, {<<: *more, name: third}])");
+  EXPECT_THAT(computed_by_epoch(succeeds()), ElementsAre(50, Gt(45), 0));
+}
+
+TEST_F(Store, FillsForTheVariantsOfASweepThatHaveATeacher) {
+  configure("sweep: {stages.distil.losses.soft: [null, {weight: 2}]}");
+  EXPECT_EQ(computed_in_all(fill().err), 50);
+}
+
 TEST_F(Store, RefusesATableThatOtherCodeFilledOrThatItCannotRead) {
   on_disk();
   const fs::path info = table() / "info.yaml";

@@ -153,6 +153,22 @@ TEST_F(Students, OneThatDivergesIsGivenUpAndFailsTheRunAtItsEnd) {
   const Ending again = train();
   EXPECT_EQ(again.status, 1);
   EXPECT_EQ(again.out, ending.out);
+  EXPECT_THAT(retort("export --run run --model wild --to out").err, HasSubstr("wild diverged at step 26"));
+}
+
+TEST_F(Students, AStageOfACopyOfOneThatDivergedIsSkipped) {
+  const std::string yaml = Classroom{{kWildPupil, kConvPupil}, "epochs: 5"}.yaml();
+  configure(
+      yaml +
+      "  - {name: second, epochs: 1, models: {copy: {copy_from: wild}}, optimizer: {type: sgd, lr: 0.1},"
+      " losses: {labels: {type: cross_entropy, input: copy}}}");
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    const Ending ending = train("--set models.copy=mlp");
+    EXPECT_EQ(ending.status, 1) << ending.err;
+    EXPECT_THAT(ending.out, ContainsRegex("\ncopy .* diverged"));
+  }
+  EXPECT_THAT(differing(weights("conv"), saved(35, "model.conv")), IsEmpty());
+  EXPECT_FALSE(fs::exists("run/weights/copy.safetensors"));
 }
 
 TEST_F(Students, TheRunEndsWithTheLastToDiverge) {

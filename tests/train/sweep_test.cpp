@@ -120,9 +120,12 @@ TEST_F(Sweeping, VariantsShareAStoreUnlessTheUserDecides) {
   configure("sweep: {teacher_store: [auto, off, {max_gb: 2}, {path: own}]}");
   succeeds();
   const auto rows = comparison();
-  EXPECT_THAT(store_of(rows[0].at("folder")), HasSubstr("run/teacher_store.temporary"));
+  for (const size_t row : {0, 2}) {
+    EXPECT_THAT(read_file("run/" + rows[row].at("folder") + "/train.log"),
+                HasSubstr("stored in 'run/teacher_store.temporary'"));
+  }
   EXPECT_EQ(store_of(rows[1].at("folder")), "off");
-  EXPECT_THAT(store_of(rows[2].at("folder")), AllOf(HasSubstr("max_gb: 2"), HasSubstr("store.temporary")));
+  EXPECT_THAT(store_of(rows[2].at("folder")), "{max_gb: 2}") << "a repeat must not write into the sweep";
   EXPECT_THAT(store_of(rows[3].at("folder")), HasSubstr("own}"));
   EXPECT_FALSE(fs::exists("run/teacher_store.temporary"));
 }

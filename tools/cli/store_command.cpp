@@ -1,3 +1,4 @@
+#include "core/log.h"
 #include "distributed/membership.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/shared_options.h"
@@ -11,14 +12,20 @@ namespace {
 int fill_ahead(const Arguments& arguments, const ProcessGroup& group) {
   ConfigNode config = config_from(arguments);
   const std::optional<Sweep> sweep = take_sweep(config, std::bind_front(config_from, arguments));
+  bool has_filled = false;
   const auto fill = [&](const ConfigNode& tree) {
-    fill_store(assemble_experiment(inherit_from_parent(tree), nullptr, group));
+    has_filled = fill_store(assemble_experiment(inherit_from_parent(tree), nullptr, group)) || has_filled;
   };
   if (sweep) {
     std::ranges::for_each(sweep->variants, fill, &Variant::config);
   } else {
     fill(config);
   }
+  if (!has_filled) {
+    throw Mistake("no stage has a teacher that can be stored ahead of training",
+                  "it must be frozen and in eval mode, read only the data, and have its `weights` already");
+  }
+  log_info("the store is filled");
   return 0;
 }
 

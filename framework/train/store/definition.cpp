@@ -33,13 +33,17 @@ std::string define_part(const TeacherPart& part, const ExperimentConfig& config,
       const std::string path = join_path(model, name);
       if (std::ranges::any_of(part.graph.nodes,
                               [&](const Node& node) { return is_within(node.name, path); })) {
-        text += define_component(*adaptation);
+        text += name + ' ' + define_component(*adaptation);
       }
     }
   }
   for (const Node& node : part.graph.nodes) {
-    text += fmt::format("{} ({}) {} {}\n", node.layer ? node.layer->type() : node.name,
-                        fmt::join(node.inputs, " "), c10::toString(node.info.dtype), node.info.shape_text());
+    const auto [model, path] = split_model_name(node.name);
+    const auto model_number = std::ranges::find(part.models, model) - part.models.begin();
+    text +=
+        fmt::format("{} ({}) {} {}\n",
+                    node.layer ? fmt::format("{}.{} {}", model_number, path, node.layer->type()) : node.name,
+                    fmt::join(node.inputs, " "), c10::toString(node.info.dtype), node.info.shape_text());
   }
   return text + fmt::format("outputs {} top {} on {} in {}{}{}", fmt::join(part.graph.outputs, " "),
                             fmt::join(part.top_k, " "), execution.device.is_cpu() ? "cpu" : "gpu",

@@ -8,13 +8,13 @@
 namespace retort {
 namespace {
 
-// The stage with only the teachers whose weights are known by now.
+// The stage with only the stored teachers whose weights are known by now.
 Stage with_known_teachers(Stage stage) {
   std::erase_if(stage.teachers.parts, [&](const TeacherPart& part) {
-    if (!part.is_as_loaded) {
+    if (!part.is_as_loaded && !part.folder.empty()) {
       log_info("{}  {} is left out: the run changes it before this stage's steps", stage.name, part.name());
     }
-    return !part.is_as_loaded;
+    return !part.is_as_loaded || part.folder.empty();
   });
   return stage;
 }
@@ -38,9 +38,8 @@ void fill_for(const Stage& stage) {
 
 }  // namespace
 
-void fill_store(const Experiment& experiment) {
-  const StoreConfig& store = experiment.config.teacher_store;
-  if (!store.is_on_disk()) {
+bool fill_store(const Experiment& experiment) {
+  if (!experiment.config.teacher_store.is_on_disk()) {
     throw Mistake("this config has no store on disk",
                   "give it `teacher_store: {path: FOLDER}`, or add --set teacher_store.path=FOLDER");
   }
@@ -51,12 +50,8 @@ void fill_store(const Experiment& experiment) {
       has_filled = true;
     }
   }
-  if (!has_filled) {
-    throw Mistake(store.path.where, "no stage has a teacher that can be run ahead of training",
-                  "it must be frozen and in eval mode, read only the data, and have its `weights` already");
-  }
   experiment.config.group.wait_for_all();
-  log_info("the store in '{}' is filled", store.path.value.string());
+  return has_filled;
 }
 
 }  // namespace retort

@@ -4,7 +4,8 @@
 
 namespace retort {
 
-// Runs the teachers on every view that the experiment's stages will draw and the store on disk lacks.
-void fill_store(const Experiment& experiment);
+// Runs the teachers on every view that the experiment's stages will draw and the store on disk lacks. Returns
+// whether there was a teacher to run.
+bool fill_store(const Experiment& experiment);
 
 }  // namespace retort

@@ -33,7 +33,8 @@ RowTable::RowTable(TableFiles files, uint64_t identity, int64_t width, int64_t m
       max_bytes_(max_bytes),
       keys_(files_.keys, access_to(files_)),
       rows_(files_.rows, access_to(files_)),
-      lock_(files_.lock, access_to(files_)) {
+      lock_(files_.is_writable ? files_.lock : files_.keys,
+            files_.is_writable ? O_RDWR | O_CREAT : O_RDONLY) {
   refresh();
 }
 

@@ -9,7 +9,12 @@ namespace retort {
 TeacherFeed::TeacherFeed(const TeacherPart& part, const Stage& stage)
     : part_(part), stage_(stage), runner_(part, stage) {
   if (!part.folder.empty()) {
-    on_disk_ = open_disk_table(part.folder, runner_.label(), part.max_bytes);
+    try {
+      on_disk_ = open_disk_table(part.folder, runner_.label(), part.max_bytes);
+    } catch (const Failure& failure) {
+      why_unopened_ = failure.what();
+      log_warning(fmt::format("{} runs without its store: {}", part.name(), why_unopened_));
+    }
     table_ = on_disk_.get();
     return;
   }

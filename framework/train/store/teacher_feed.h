@@ -33,7 +33,7 @@ class TeacherFeed {
   // Logs the hit rate since the last report, if there is a store.
   void report(int64_t epoch);
   // Empty while the store takes new rows.
-  std::string why_closed() const { return table_ != nullptr ? table_->why_closed() : ""; }
+  std::string why_closed() const { return table_ != nullptr ? table_->why_closed() : why_unopened_; }
 
  private:
   struct Miss {
@@ -52,6 +52,7 @@ class TeacherFeed {
   TeacherRunner runner_;
   std::unique_ptr<RowTable> on_disk_;
   RowTable* table_ = nullptr;
+  std::string why_unopened_;
   // For a teacher whose rows depend on their place in the batch, and that no other run is to reuse.
   bool runs_on_each_batch_ = false;
   std::deque<Miss> misses_;

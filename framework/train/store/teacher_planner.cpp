@@ -2,6 +2,8 @@
 
 #include "core/log.h"
 #include "passes/fixed_parts.h"
+#include "passes/pruning.h"
+#include "passes/readers.h"
 #include "train/store/definition.h"
 #include "train/store/forecast.h"
 #include "train/store/int8_teacher.h"
@@ -25,6 +27,8 @@ struct Candidate {
   std::vector<ValueId> values;
   int64_t row_bytes = 0;
   std::shared_ptr<Streak> streak = std::make_shared<Streak>();
+
+  bool pays() const { return part.graph.flops() >= kFewestFlopsForAByte * row_bytes; }
 };
 
 std::vector<std::string> models_in(const Graph& graph) {
@@ -86,14 +90,16 @@ class TeacherPlanner {
     std::vector<Candidate>& candidates = candidates_.emplace_back();
     for (FixedPart& fixed : find_fixed_parts(stage.roles.graph)) {
       Candidate candidate = describe(std::move(fixed), index);
-      const TeacherPart& part = candidate.part;
-      if (store_.views && find_model(stage.roles.fixed, part.models.front()) != nullptr) {
+      const bool is_teacher = find_model(stage.roles.fixed, candidate.part.models.front()) != nullptr;
+      if (store_.views && is_teacher) {
         stage.data.loading.views = store_.views->value;
       }
-      const bool pays = part.graph.flops() >= kFewestFlopsForAByte * candidate.row_bytes;
-      if (has_a_row_for_each_sample(part.graph) && (pays || changes_outputs(part))) {
+      if (has_a_row_for_each_sample(candidate.part.graph) && (is_teacher || candidate.pays())) {
         candidates.push_back(std::move(candidate));
       }
+    }
+    if (stage.data.loading.views) {
+      stage.data.loading.first_view = std::exchange(views_drawn_, views_drawn_ + stage.length.epochs);
     }
     for (Candidate& candidate : candidates) {
       join_streak(candidate, index);
@@ -104,12 +110,10 @@ class TeacherPlanner {
     const Stage& stage = stages_[index];
     Candidate candidate{{models_in(fixed.graph), std::move(fixed.graph), {}, {}}, std::move(fixed.values)};
     TeacherPart& part = candidate.part;
-    for (const std::string& model : part.models) {
-      const StageModelConfig& settings = config_.stages[index].settings_of(model);
-      part.is_int8 = part.is_int8 || settings.int8.value;
-      part.is_as_loaded = part.is_as_loaded && !settings.copy_from && !settings.reinitialize &&
-                          (index == 0 || !std::ranges::contains(stages_[index - 1].changed, model));
-    }
+    part.is_int8 = std::ranges::any_of(part.models, [&](const std::string& model) {
+      return config_.stages[index].settings_of(model).int8.value;
+    });
+    part.is_as_loaded = is_as_loaded(part, index);
     for (const ValueId value : candidate.values) {
       const ValueInfo& info = stage.roles.graph.nodes[value].info;
       const bool is_cut = store_.top_k && info.axes == "NC" && info.shape[1] > store_.top_k->value &&
@@ -121,6 +125,24 @@ class TeacherPlanner {
     }
     part.definition = define_part(part, config_, models_, stage.execution);
     return candidate;
+  }
+
+  bool is_as_loaded(const TeacherPart& part, size_t stage) const {
+    const TensorSet own = tensors_used(part.graph);
+    const auto may_change_it = [&](const Node& node) {
+      return node.layer && !is_fixed(node) && !own.members_among(node.layer->own_parameters()).empty();
+    };
+    for (size_t index = 0; index <= stage; ++index) {
+      const auto is_restarted = [&](const std::string& model) {
+        const StageModelConfig& settings = config_.stages[index].settings_of(model);
+        return settings.copy_from || settings.reinitialize;
+      };
+      if (std::ranges::any_of(part.models, is_restarted) ||
+          (index < stage && std::ranges::any_of(stages_[index].roles.graph.nodes, may_change_it))) {
+        return false;
+      }
+    }
+    return true;
   }
 
   static bool has_top_k(const TeacherPart& part) { return std::ranges::max(part.top_k) > 0; }
@@ -170,6 +192,7 @@ class TeacherPlanner {
     for (Candidate& candidate : candidates) {
       TeacherPart& part = candidate.part;
       stage.teachers.plan.push_back(part.name() + choose_place(stage, candidate));
+      is_path_used_ = is_path_used_ || !part.folder.empty();
       is_top_k_used_ = is_top_k_used_ || has_top_k(part);
       if (!part.folder.empty() || part.memory || changes_outputs(part) ||
           (stage.execution.optimize && stage.execution.device.is_cpu())) {
@@ -188,6 +211,9 @@ class TeacherPlanner {
     TeacherPart& part = candidate.part;
     const std::string form = std::string(part.is_int8 ? ", in int8," : "") +
                              (has_top_k(part) ? fmt::format(" (top {})", store_.top_k->value) : "");
+    if (!candidate.pays()) {
+      return form + " runs at every step: its outputs cost less to make than to store";
+    }
     if (store_.is_on_disk()) {
       part.folder = store_.path.value;
       part.max_bytes = store_.max_bytes();
@@ -215,9 +241,7 @@ class TeacherPlanner {
     const auto warn = [](const Location& where, const char* reason) {
       log_warning(Mistake(where, fmt::format("this has no effect: {}", reason)).what());
     };
-    // A sweep's own path was typed nowhere.
-    if (!store_.path.where.file.empty() &&
-        std::ranges::all_of(stages_, [](const Stage& stage) { return stage.teachers.parts.empty(); })) {
+    if (store_.has_own_path() && !is_path_used_) {
       warn(store_.path.where,
            "no stage has a frozen model whose outputs can be stored, and cost more to make");
     }
@@ -237,7 +261,9 @@ class TeacherPlanner {
   std::vector<Stage>& stages_;
   // By stage.
   std::vector<std::vector<Candidate>> candidates_;
+  int64_t views_drawn_ = 0;
   bool is_top_k_used_ = false;
+  bool is_path_used_ = false;
 };
 
 }  // namespace
