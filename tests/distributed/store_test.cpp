@@ -23,13 +23,11 @@ TEST_F(SharedStore, RunsThatWriteAtOnceAndAreKilledLeaveASoundStore) {
       "datasets: {train: {transforms: [{type: random_crop, size: 8, padding: 4}]}}\n"
       "teacher_store: {path: store}\nstages: [{name: distil, epochs: 20, validate: false}]");
   {
-    const auto filling = [](const char* epochs) {
-      return Words{
-          "env", "OMP_NUM_THREADS=1", RETORT_BIN_DIR "/retort", "store", "--config", "exp.yaml", "--set",
-          epochs};
-    };
-    Process first(filling("stages.distil.epochs=1000000"));
-    Process second(filling("stages.distil.epochs=1000000"));
+    Words filling =
+        split("env OMP_NUM_THREADS=1 _ store --config exp.yaml --set stages.distil.epochs=1e6", ' ');
+    filling[2] = RETORT_BIN_DIR "/retort";
+    Process first(filling);
+    Process second(filling);
     const auto has_rows = [] {
       std::error_code ignored;
       return std::ranges::any_of(fs::directory_iterator("store", ignored), [&](const auto& entry) {

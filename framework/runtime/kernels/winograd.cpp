@@ -37,6 +37,15 @@ RETORT_FOR_AVX2 void gather_inputs(const Images& input, const float* blank_row, 
   gather<kSpan>(kFromInputs, input, 0, blank_row, tiles, block);
 }
 
+// The passes over one group's weights each fetch a share of the next group's.
+void fetch_ahead(const float* next_weights, int64_t tile, const float* values, bool is_last_group) {
+  constexpr int64_t kShare = kGroup / kMostPasses;
+  prefetch<kShare>(next_weights + tile / kTilesInRegisters * kShare * kGroup, kGroup);
+  if (is_last_group) {
+    prefetch<kTilesInRegisters>(values + kGroup, kPatch);  // The next point's.
+  }
+}
+
 // `FetchesAhead` is for filters too large to stay in the cache.
 template <bool FetchesAhead>
 RETORT_FOR_AVX2 void multiply(const Block& inputs, const Packed filters, int64_t tiles,
@@ -49,12 +58,8 @@ RETORT_FOR_AVX2 void multiply(const Block& inputs, const Packed filters, int64_t
         for (int64_t input = 0; input < filters.inputs / kGroup; ++input) {
           const float* values = inputs.at(input, tile, point);
           const float* weights = filters.at(point, output, input * kGroup);
-          if (FetchesAhead) {  // The passes over one group's weights each fetch a share of the next group's.
-            constexpr int64_t kShare = kGroup / kMostPasses;
-            prefetch<kShare>(weights + (filters.inputs + tile / kTilesInRegisters * kShare) * kGroup, kGroup);
-          }
-          if (FetchesAhead && output + 1 == output_groups) {
-            prefetch<kTilesInRegisters>(values + kGroup, kPatch);  // The next point's.
+          if (FetchesAhead) {
+            fetch_ahead(weights + filters.inputs * kGroup, tile, values, output + 1 == output_groups);
           }
 #pragma GCC unroll 4
           for (int64_t lane = 0; lane < kGroup; ++lane) {
