@@ -9,6 +9,7 @@
 #include "passes/folding.h"
 #include "runtime/cpu_convolution.h"
 #include "runtime/emulation.h"
+#include "runtime/fixed_linear.h"
 #include "runtime/fused_batch_norm.h"
 #include "runtime/halving_pool.h"
 #include "runtime/packed_convolution.h"
@@ -18,6 +19,9 @@ namespace retort {
 namespace {
 
 std::shared_ptr<const Layer> cpu_layer(const Node& head, Epilogue epilogue, Precision precision) {
+  if (auto linear = fixed_linear(head, epilogue, precision, cpu_layer)) {
+    return linear;
+  }
   for (const auto offer : {cpu_convolution, packed_convolution, emulate_precision, halving_pool}) {
     if (auto layer = offer(head, epilogue, precision)) {
       return layer;
