@@ -29,10 +29,12 @@ class WinogradConvolver : public Convolver {
 
   at::Tensor forward(const at::Tensor& input, const at::Tensor& weight,
                      const ConvolutionFinish& finish) override {
-    if (!fixed_ || !packed_) {
-      packed_ = winograd::pack(filters_of(weight));
+    c10::DataPtr for_this_call;
+    c10::DataPtr& packed = fixed_ ? packed_ : for_this_call;
+    if (!packed) {
+      packed = winograd::pack(filters_of(weight));
     }
-    return convolve(input, packed_, weight.size(0),
+    return convolve(input, packed, weight.size(0),
                     {data_or_null<float>(finish.bias), data_or_null<float>(finish.residual), finish.relu});
   }
 

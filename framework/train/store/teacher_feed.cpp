@@ -57,20 +57,25 @@ std::shared_ptr<TeacherOrder> TeacherFeed::order(const Batch& batch) {
 }
 
 void TeacherFeed::look_up(const at::Tensor& inputs, int64_t row, const std::shared_ptr<TeacherOrder>& order) {
-  const WideHash key = table_ != nullptr ? hash_widely(rows_of(inputs, row)) : WideHash{};
-  if (const std::string_view stored = table_ != nullptr ? table_->find(key) : ""; !stored.empty()) {
-    write_row(order->rows, row, stored);
-    ++order->hits;
+  const auto wait_for = [&](Miss& miss) {
+    miss.readers.emplace_back(order, row);
+    ++order->missing;
+  };
+  if (table_ == nullptr) {
+    wait_for(misses_.emplace_back(WideHash{}, inputs, row));
     return;
   }
-  Miss*& miss = queued_[key];
-  if (miss == nullptr || table_ == nullptr) {
-    miss = &misses_.emplace_back(key, inputs, row);
-  } else {
+  const WideHash key = hash_widely(rows_of(inputs, row));
+  if (const std::string_view stored = table_->find(key); !stored.empty()) {
+    write_row(order->rows, row, stored);
     ++order->hits;
+  } else if (const auto queued = queued_.find(key); queued != queued_.end()) {
+    wait_for(*queued->second);
+    ++order->hits;
+  } else {
+    queued_[key] = &misses_.emplace_back(key, inputs, row);
+    wait_for(misses_.back());
   }
-  miss->readers.emplace_back(order, row);
-  ++order->missing;
 }
 
 void TeacherFeed::compute_batch() {

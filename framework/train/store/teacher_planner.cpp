@@ -245,9 +245,7 @@ class TeacherPlanner {
       warn(store_.path.where,
            "no stage has a frozen model whose outputs can be stored, and cost more to make");
     }
-    if (store_.views && std::ranges::none_of(stages_, [](const Stage& stage) {
-          return stage.data.loading.views.has_value();
-        })) {
+    if (store_.views && views_drawn_ == 0) {
       warn(store_.views->where, "no stage has a frozen model");
     }
     if (store_.top_k && !is_top_k_used_) {
