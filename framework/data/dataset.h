@@ -2,9 +2,12 @@
 
 #include <optional>
 #include <span>
+#include <string>
+#include <vector>
 
 #include "config/registry.h"
 #include "core/random.h"
+#include "data/transforms/transform.h"
 #include "weights/named_tensors.h"
 
 namespace retort {
@@ -26,6 +29,18 @@ class Dataset : public Component {
   virtual void load() = 0;
 
   virtual DataInfo info() const = 0;
+
+  // What each class index stands for, once loaded. Empty unless the labels were given as words.
+  virtual std::vector<std::string> class_names() const { return {}; }
+  // Numbers the classes as in `names` from now on. A class that is not among them is a Mistake.
+  virtual void number_classes_as(const std::vector<std::string>& /*names*/) {}
+
+  // The next three need no `load`.
+  virtual Transforms transforms() const { return {}; }
+  // Whether its images may differ in size, and no transform resizes or crops them.
+  virtual bool lacks_framing() const { return false; }
+  // Whether a sample takes so long to make that batches should be made ahead, on other threads.
+  virtual bool is_slow() const { return false; }
 
   // These samples, transformed, on `device`. A sample's augmentation depends only on `epoch_key` and its
   // index.

@@ -25,6 +25,7 @@ class InMemoryDataset : public Dataset {
 
   void load() final;
   DataInfo info() const final;
+  Transforms transforms() const final { return transforms_; }
   Batch batch(std::span<const int64_t> indices, RandomKey epoch_key, c10::Device device) const final;
   uint64_t fingerprint() const final;
   int64_t leaked_into(const Dataset& training) const final;

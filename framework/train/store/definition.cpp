@@ -44,6 +44,7 @@ std::string define_part(const TeacherPart& part, const ExperimentConfig& config,
         fmt::format("{} ({}) {} {}\n",
                     node.layer ? fmt::format("{}.{} {}", model_number, path, node.layer->type()) : node.name,
                     fmt::join(node.inputs, " "), c10::toString(node.info.dtype), node.info.shape_text());
+    text += node.layer ? node.layer->definition() : "";
   }
   return text + fmt::format("outputs {} top {} on {} in {}{}{}", fmt::join(part.graph.outputs, " "),
                             fmt::join(part.top_k, " "), execution.device.is_cpu() ? "cpu" : "gpu",
