@@ -46,3 +46,9 @@ include(runtime/cuda/cuda.cmake)
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS runtime/kernels/*.cpp)
 set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS "-O3;-fno-math-errno"
                                                   SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
+
+# These also round after each operation, as torchvision does.
+file(GLOB augmentation_kernels CONFIGURE_DEPENDS data/augmentations/kernels/*.cpp)
+set_source_files_properties(${augmentation_kernels} PROPERTIES
+                            COMPILE_OPTIONS "-O3;-fno-math-errno;-fno-trapping-math;-ffp-contract=off"
+                            SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)

@@ -11,6 +11,8 @@
 #include "config/keys.h"
 #include "core/hash.h"
 #include "core/transfer.h"
+#include "data/augmentations/augmentation.h"
+#include "data/sending.h"
 
 namespace retort {
 namespace {
@@ -76,6 +78,9 @@ DataInfo InMemoryDataset::info() const {
 
 Batch InMemoryDataset::batch(std::span<const int64_t> indices, RandomKey epoch_key,
                              c10::Device device) const {
+  if (!device.is_cpu() && needs_host(transforms_)) {
+    return send_all_to(device, batch(indices, epoch_key, c10::kCPU));
+  }
   std::vector<int64_t> rows;
   rows.reserve(indices.size());
   for (const int64_t index : indices) {

@@ -1,3 +1,4 @@
+#include "data/augmentations/augmentations.h"
 #include "data/dataset.h"
 #include "data/sources/catalog.h"
 #include "data/sources/mnist_dataset.h"
@@ -27,6 +28,7 @@ void register_data(Registry& registry) {
   registry.add<RandomFlip>("vertical_flip", "swaps top and bottom at random", kVertical);
   registry.add<RandomFlip>("random_vertical_flip", "torchvision's name for vertical_flip", kVertical);
   registry.add<Normalize>("normalize", "subtracts the mean and divides by the standard deviation");
+  register_augmentations(registry);
 }
 
 }  // namespace retort

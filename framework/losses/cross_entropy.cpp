@@ -27,9 +27,13 @@ class CrossEntropy : public Loss {
     Shape positions = pair.input.shape;
     positions.erase(positions.begin() + pair.input.channel_axis());
     if (pair.target.shape != (at::isFloatingType(pair.target.dtype) ? pair.input.shape : positions)) {
-      throw Mistake(fmt::format(
-          "scores of shape {} do not fit {} labels of shape {}", pair.input.shape_text(),
-          at::isFloatingType(pair.target.dtype) ? "real-valued" : "class", pair.target.shape_text()));
+      throw Mistake(
+          fmt::format("scores of shape {} do not fit {} labels of shape {}", pair.input.shape_text(),
+                      at::isFloatingType(pair.target.dtype) ? "real-valued" : "class",
+                      pair.target.shape_text()),
+          at::isFloatingType(pair.target.dtype) && pair.num_classes
+              ? "mixup and cutmix take `num_classes`, for a model with more classes than the data"
+              : "");
     }
     if (pair.num_classes > classes) {
       throw Mistake(

@@ -1,5 +1,7 @@
 #include "train/datasets.h"
 
+#include "data/augmentations/mixed_dataset.h"
+
 namespace retort {
 
 std::shared_ptr<Dataset> Datasets::load(const Located<std::string>& name) {
@@ -9,6 +11,12 @@ std::shared_ptr<Dataset> Datasets::load(const Located<std::string>& name) {
 }
 
 EvaluationData Datasets::for_scoring(const TestConfig& config, int64_t default_batch_size) {
+  if (mixes(*load(config.dataset))) {
+    throw Mistake(
+        config.dataset.where,
+        fmt::format("'{}' mixes its images and labels, so nothing can be scored on it", config.dataset.value),
+        "name a dataset without mixup and cutmix");
+  }
   return {.name = config.dataset.value,
           .dataset = load(config.dataset),
           .batch_size = config.batch_size.value_or(default_batch_size),

@@ -148,8 +148,10 @@ void ScoringPlanner::conclude(Outcome& outcome, const Stage& stage) {
 EvaluationData ScoringPlanner::baseline_data(size_t index, const Stage& stage) {
   const StageData& data = stage.data;
   const auto& validate = config_.stages[index].validate;
+  // Training's own dataset may be mixed.
   return validate ? datasets_.for_scoring(*validate, data.batch_size)
-                  : EvaluationData{data.name, data.dataset, data.batch_size, 0, kBaselineSamples};
+                  : EvaluationData{data.name, datasets_.loaded().at(data.name), data.batch_size, 0,
+                                   kBaselineSamples};
 }
 
 // The accuracy of weights that are still as they were drawn would only mislead.

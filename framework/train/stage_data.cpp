@@ -1,6 +1,7 @@
 #include "train/stage_data.h"
 
 #include "core/arithmetic.h"
+#include "data/augmentations/mixed_dataset.h"
 #include "nn/norm_layers.h"
 
 namespace retort {
@@ -8,7 +9,7 @@ namespace retort {
 StageData stage_data(const StageConfig& config, Datasets& datasets, int64_t planned_processes,
                      const Execution& execution) {
   const TrainConfig train = config.train.value_or(TrainConfig{});
-  StageData data{train.dataset.value, datasets.load(train.dataset), train.loading.batch_size, train.loading};
+  StageData data{train.dataset.value, nullptr, train.loading.batch_size, train.loading};
   data.loading.batch_size *= planned_processes;
   data.loading.device = execution.device;
   // Fewer processes keep to the planned shares, unless BatchNorm has to see the whole batch at once.
@@ -16,6 +17,7 @@ StageData stage_data(const StageConfig& config, Datasets& datasets, int64_t plan
   const int64_t parts = std::max(group.size(), execution.syncs_batch_norm ? 1 : planned_processes);
   const auto [first, count] = Share{group.rank(), group.size()}.of(parts);
   data.loading.share = {first, parts, count};
+  data.dataset = with_mixing(datasets.load(train.dataset), count);
   data.batches_per_step = config.grad_accum_step;
   try {
     data.batches_per_epoch = Loader(data.dataset, data.loading, RandomKey()).batches_per_epoch();
@@ -50,7 +52,8 @@ void check_batch_statistics(const StageConfig& config, const Stage& stage) {
 }
 
 void check_no_leak(const StageData& data, const TestConfig& scoring, Datasets& datasets) {
-  if (const int64_t leaked = datasets.load(scoring.dataset)->leaked_into(*data.dataset); leaked > 0) {
+  const Dataset& unmixed = *datasets.loaded().at(data.name);
+  if (const int64_t leaked = datasets.load(scoring.dataset)->leaked_into(unmixed); leaked > 0) {
     throw Mistake(scoring.dataset.where,
                   fmt::format("{} of the samples that '{}' holds out are also in '{}', which is trained on",
                               leaked, scoring.dataset.value, data.name),

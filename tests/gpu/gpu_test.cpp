@@ -84,6 +84,15 @@ TEST_F(Gpu, AugmentsByteImagesAsTheCpuDoes) {
   }
 }
 
+TEST_F(Gpu, AugmentsAndMixesAsTheCpuDoes) {
+  for (const std::string transforms : {"[horizontal_flip, random_erasing]", "[horizontal_flip, mixup]"}) {
+    configure("datasets: {train: {transforms: " + transforms + "}}");
+    succeeds("--overwrite --output cpu --set device=cpu");
+    succeeds("--overwrite");
+    expect_weights_close_to("cpu");
+  }
+}
+
 TEST_F(Gpu, ResumesToTheSameBitsAndOnTheOtherDevice) {
   configure(std::string(kEverything) + "models: {student: {dropout: 0.2}}");
   succeeds("--output whole");

@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include "data/augmentations/order.h"
 #include "data/transforms/pixels.h"
 
 namespace retort {
@@ -22,6 +23,7 @@ at::Tensor apply_transforms(const Transforms& transforms, at::Tensor inputs, std
 }
 
 void check_transforms(const Transforms& transforms, at::Tensor sample) {
+  check_order(transforms, sample);
   for (const auto& transform : transforms) {
     if (sample.dim() != 4 || sample.scalar_type() == at::kLong) {
       throw Mistake(transform->where,

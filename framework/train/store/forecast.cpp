@@ -3,6 +3,7 @@
 #include <ATen/ATen.h>
 
 #include "core/hash.h"
+#include "data/augmentations/mixed_dataset.h"
 #include "weights/tensor_bytes.h"
 
 namespace retort {
@@ -31,11 +32,14 @@ double chance_of_a_repeat(const Dataset& dataset) {
 }  // namespace
 
 Forecast forecast_repeats(const Dataset& dataset, double epochs, std::optional<int64_t> pool) {
+  const auto samples = static_cast<double>(dataset.info().size);
+  if (mixes(dataset)) {
+    return {epochs * samples, epochs * samples};  // Each epoch gives a sample another partner.
+  }
   const double fresh_draws = pool ? std::min(epochs, static_cast<double>(*pool)) : epochs;
   const double chance = fresh_draws > 1 ? chance_of_a_repeat(dataset) : 0;
   // Of 1 / chance equally likely views, this many are expected to come up.
   const double distinct = chance > 0 ? (1 - std::pow(1 - chance, fresh_draws)) / chance : fresh_draws;
-  const auto samples = static_cast<double>(dataset.info().size);
   return {distinct * samples, epochs * samples};
 }
 
