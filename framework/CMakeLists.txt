@@ -11,6 +11,15 @@ else()
   string(APPEND unused_runtime "|/runtime/onednn/")
 endif()
 
+set(unused_data "^$")
+foreach(format JPEG PNG WEBP)
+  if(NOT TARGET ${format}::${format})
+    message(STATUS "${format} files cannot be read: the library was not found")
+    string(TOLOWER "|/images/${format}\\.cpp$" decoder)
+    string(APPEND unused_data "${decoder}")
+  endif()
+endforeach()
+
 # One library a folder. Each may use only what it links, which keeps the folders in layers.
 retort_add_library(core core LINKS xxHash::headers)
 retort_add_library(config config LINKS retort_core yaml-cpp::yaml-cpp)
@@ -19,7 +28,7 @@ retort_add_library(distributed distributed LINKS retort_weights)
 retort_add_library(nn nn LINKS retort_weights)
 retort_add_library(passes passes LINKS retort_nn)
 retort_add_library(runtime runtime LINKS retort_passes retort_distributed EXCLUDE "${unused_runtime}")
-retort_add_library(data data LINKS retort_weights)
+retort_add_library(data data LINKS retort_weights EXCLUDE "${unused_data}")
 retort_add_library(losses losses LINKS retort_nn)
 retort_add_library(optim optim LINKS retort_weights)
 retort_add_library(metrics metrics LINKS retort_weights)
@@ -38,12 +47,17 @@ else()
   target_compile_definitions(retort_weights PRIVATE RETORT_HAS_DOWNLOADS=0)
 endif()
 
+foreach(format JPEG PNG WEBP)
+  target_link_libraries(retort_data PRIVATE $<TARGET_NAME_IF_EXISTS:${format}::${format}>)
+  target_compile_definitions(retort_data PRIVATE RETORT_HAS_${format}=$<TARGET_EXISTS:${format}::${format}>)
+endforeach()
+
 target_link_libraries(retort_distributed PRIVATE LibTorch::Gloo)
 target_link_libraries(retort_runtime PRIVATE $<TARGET_NAME_IF_EXISTS:oneDNN::oneDNN>)
 include(runtime/cuda/cuda.cmake)
 
 # Hot loops. The precompiled header is valid only for the flags it was built with.
-file(GLOB_RECURSE kernels CONFIGURE_DEPENDS runtime/kernels/*.cpp)
+file(GLOB_RECURSE kernels CONFIGURE_DEPENDS runtime/kernels/*.cpp data/kernels/*.cpp)
 set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS "-O3;-fno-math-errno"
                                                   SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 

@@ -11,6 +11,9 @@ endif()
 retort_add_library(test_support support LINKS retort_weights GTest::gmock PCH retort_test_pch)
 target_compile_definitions(retort_test_support PUBLIC "RETORT_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\""
                                                       "RETORT_BIN_DIR=\"${CMAKE_RUNTIME_OUTPUT_DIRECTORY}\"")
+target_link_libraries(retort_test_support PRIVATE $<TARGET_NAME_IF_EXISTS:JPEG::JPEG> $<TARGET_NAME_IF_EXISTS:PNG::PNG>)
+set_source_files_properties(support/image_files.cpp PROPERTIES COMPILE_DEFINITIONS
+                            "RETORT_WRITES_IMAGES=$<AND:$<TARGET_EXISTS:JPEG::JPEG>,$<TARGET_EXISTS:PNG::PNG>>")
 
 set(folders_that_run_models nn passes runtime losses models)
 set(folders_that_run_programs train distributed gpu end_to_end)

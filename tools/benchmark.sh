@@ -33,6 +33,11 @@ if ! "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
 fi
 
 [[ ${1:-} == accuracy ]] && run_with_peers benchmark.accuracy "${@:2}"
+if [[ ${1:-} == loader ]]; then
+  "$source_dir/tools/setup.sh" --configure-only >&2
+  "$build_dir/toolchain/cmake" --build "$build_dir" --target loader_probe >&2
+  run_with_peers benchmark.loader --probe "$build_dir/bin/loader_probe" "${@:2}"
+fi
 
 build=true
 for argument in "$@"; do

@@ -124,12 +124,10 @@ uint64_t InMemoryDataset::fingerprint() const {
 
 int64_t InMemoryDataset::leaked_into(const Dataset& training) const {
   const auto* other = dynamic_cast<const InMemoryDataset*>(&training);
-  if (!selection_.holdout || selection_.holdout->use != "held_out" || other == nullptr || other == this ||
-      other->samples_ != samples_ || !other->shows_labels_) {
+  if (other == nullptr || other == this || other->samples_ != samples_ || !other->shows_labels_) {
     return 0;
   }
-  return std::ranges::count_if(rows_,
-                               [&](int64_t row) { return std::ranges::binary_search(other->rows_, row); });
+  return selection_.held_out_among(rows_, other->rows_);
 }
 
 std::shared_ptr<const Samples> InMemoryDataset::shared_samples() const {

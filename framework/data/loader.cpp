@@ -1,18 +1,29 @@
 #include "data/loader.h"
 
+#include <ATen/Parallel.h>
 #include <c10/core/thread_pool.h>
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
 #include <numeric>
 
+#include "data/parallel.h"
 #include "data/selection.h"
 
 namespace retort {
 namespace {
 
 constexpr int64_t kMostWorkers = 256;
-constexpr int64_t kBatchesAheadPerWorker = 2;
+// Each holds a batch in the GPU's memory.
+constexpr int64_t kMostWorkersByDefault = 12;
+
+// On a CPU a worker would hold up one of the training threads, and all the others would wait for it. There a
+// slow dataset does better to spread each batch over those very threads.
+int64_t default_workers(const Dataset& dataset, c10::Device device) {
+  return dataset.is_slow() && !device.is_cpu()
+             ? std::min<int64_t>(at::get_num_threads(), kMostWorkersByDefault)
+             : 0;
+}
 
 }  // namespace
 
@@ -21,8 +32,10 @@ Loader::Loader(std::shared_ptr<const Dataset> dataset, LoaderOptions options, Ra
   if (options.batch_size < 1) {
     throw Mistake(fmt::format("batch_size must be at least 1, not {}", options.batch_size));
   }
-  if (options.workers < 0 || options.workers > kMostWorkers) {
-    throw Mistake(fmt::format("workers must be from 0 to {}, not {}", kMostWorkers, options.workers));
+  const int64_t workers = options.workers.value_or(default_workers(*dataset_, options.device));
+  options_.workers = workers;
+  if (workers < 0 || workers > kMostWorkers) {
+    throw Mistake(fmt::format("workers must be from 0 to {}, not {}", kMostWorkers, workers));
   }
   if (batches_per_epoch() == 0) {
     throw Mistake(fmt::format("the dataset's {} samples do not fill one batch of {}", order_.size(),
@@ -30,8 +43,8 @@ Loader::Loader(std::shared_ptr<const Dataset> dataset, LoaderOptions options, Ra
                   "lower batch_size, or set drop_last: false");
   }
   std::ranges::iota(order_, 0);
-  if (options.workers > 0) {
-    workers_ = std::make_unique<c10::ThreadPool>(static_cast<int>(options.workers));
+  if (workers > 0) {
+    workers_ = std::make_unique<c10::ThreadPool>(static_cast<int>(workers), /*numa_node_id=*/-1, work_alone);
   }
 }
 
@@ -82,7 +95,8 @@ std::function<Batch()> Loader::plan(int64_t position) {
 }
 
 void Loader::prefetch() {
-  while (std::ssize(pending_) <= kBatchesAheadPerWorker * options_.workers) {
+  const int64_t ahead = *options_.workers * (dataset_->is_slow() ? 1 : 2);  // Slow batches are large too.
+  while (pending_.empty() || std::ssize(pending_) <= std::min(ahead, end_ - position_ - 1)) {
     const auto task = std::make_shared<std::packaged_task<Batch()>>(plan(position_ + std::ssize(pending_)));
     pending_.push_back(task->get_future());
     workers_->run([task] { (*task)(); });

@@ -5,6 +5,7 @@
 #include <deque>
 #include <functional>
 #include <future>
+#include <limits>
 #include <memory>
 #include <vector>
 
@@ -34,8 +35,9 @@ struct LoaderOptions {
   int64_t batch_size = 64;
   bool shuffle = false;
   bool drop_last = false;
-  // Threads that prepare batches ahead. With 0, `next` does the work itself.
-  int64_t workers = 0;
+  // Threads that prepare batches ahead. With 0, `next` does the work itself. The default is 0, but for a slow
+  // dataset that feeds a GPU.
+  std::optional<int64_t> workers = std::nullopt;
   // The part of each batch to make. Where that has no samples, the batch has no entries.
   Share share = {};
   c10::Device device = c10::kCPU;
@@ -58,6 +60,9 @@ class Loader {
   // Makes this batch the next one, without computing those before it.
   void seek(int64_t epoch, int64_t batch);
 
+  // Promises that `next` will be called only this many more times, so that no batch is made in vain.
+  void stop_after(int64_t batches) { end_ = position_ + batches; }
+
   // Rolls over into the following epoch. Throws whatever making the batch threw.
   Batch next();
 
@@ -70,7 +75,8 @@ class Loader {
   RandomKey key_;
   std::vector<int64_t> order_;
   int64_t ordered_epoch_ = -1;
-  int64_t position_ = 0;                    // Counted in batches, across epochs.
+  int64_t position_ = 0;  // Counted in batches, across epochs.
+  int64_t end_ = std::numeric_limits<int64_t>::max();
   std::deque<std::future<Batch>> pending_;  // The batches from `position_` on.
   std::unique_ptr<c10::ThreadPool> workers_;
 };

@@ -1,11 +1,14 @@
 #include "data/augmentations/augmentations.h"
 #include "data/dataset.h"
 #include "data/sources/catalog.h"
+#include "data/sources/image_folder.h"
+#include "data/sources/image_list.h"
 #include "data/sources/mnist_dataset.h"
 #include "data/sources/tensors_dataset.h"
 #include "data/transforms/crops.h"
 #include "data/transforms/flip.h"
 #include "data/transforms/normalize.h"
+#include "data/transforms/resize.h"
 
 namespace retort {
 
@@ -18,8 +21,13 @@ void register_data(Registry& registry) {
   registry.add<CifarDataset>("cifar100", "32x32 colour photos in 100 classes", cifar100_publication(),
                              cifar100_layout());
   registry.add<TensorsDataset>("tensors", "your own arrays, from a safetensors or npz file");
+  registry.add<ImageFolder>("image_folder", "image files, in a subfolder for each class or with no labels");
+  registry.add<ImageList>("image_list", "image files that a table names, with or without labels");
 
   using enum RandomFlip::Direction;
+  registry.add<Resize>("resize", "scales the image, with antialiasing");
+  registry.add<RandomResizedCrop>("random_resized_crop",
+                                  "cuts out a part of random area and shape, and resizes it");
   registry.add<Pad>("pad", "adds a border");
   registry.add<RandomCrop>("random_crop", "pads, then cuts out a part at random");
   registry.add<CenterCrop>("center_crop", "cuts out the middle");

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
+#include <ranges>
 
 #include "config/keys.h"
 
@@ -35,6 +37,20 @@ std::vector<int64_t> part_of(const Holdout& holdout, int64_t count) {
   return rows;
 }
 
+// The first of every class, then the second of every class, and so on.
+std::vector<int64_t> in_turns(std::span<const int64_t> rows, std::span<const int32_t> classes,
+                              int64_t limit) {
+  std::map<int32_t, int64_t> taken;
+  std::vector<std::pair<int64_t, int64_t>> turns;
+  for (const int64_t row : rows) {
+    turns.emplace_back(taken[classes[row]]++, row);
+  }
+  std::ranges::nth_element(turns, turns.begin() + limit);
+  auto kept = turns | std::views::take(limit) | std::views::values | std::ranges::to<std::vector>();
+  std::ranges::sort(kept);
+  return kept;
+}
+
 }  // namespace
 
 // std::shuffle would give another order with another standard library.
@@ -57,13 +73,26 @@ void Holdout::declare(Keys& keys) {
 
 void Selection::declare(Keys& keys) {
   keys.optional("holdout", holdout, "a seeded split into training and validation samples");
-  keys.optional("limit", limit, "keep the first N samples, after the holdout").at_least(1);
+  keys.optional("limit", limit,
+                limits_evenly ? "keep N samples, taken evenly from the classes, after the holdout"
+                              : "keep the first N samples, after the holdout")
+      .at_least(1);
 }
 
-std::vector<int64_t> Selection::rows(int64_t count) const {
+std::vector<int64_t> Selection::rows(int64_t count, std::span<const int32_t> classes) const {
   std::vector<int64_t> kept = holdout ? part_of(*holdout, count) : first_indices(count);
+  if (limits_evenly && !classes.empty() && limit && *limit < std::ssize(kept)) {
+    return in_turns(kept, classes, *limit);
+  }
   kept.resize(std::min<int64_t>(std::ssize(kept), limit.value_or(count)));
   return kept;
+}
+
+int64_t Selection::held_out_among(std::span<const int64_t> own, std::span<const int64_t> others) const {
+  if (!holdout || holdout->use != "held_out") {
+    return 0;
+  }
+  return std::ranges::count_if(own, [&](int64_t row) { return std::ranges::binary_search(others, row); });
 }
 
 }  // namespace retort

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -26,11 +27,15 @@ struct Holdout {
 struct Selection {
   std::optional<Holdout> holdout;
   std::optional<int64_t> limit;
+  bool limits_evenly = false;
 
   void declare(Keys& keys);
 
-  // The kept ones among `count` samples, in ascending order.
-  std::vector<int64_t> rows(int64_t count) const;
+  // The kept ones among `count` samples, in ascending order. Limiting evenly needs each one's class.
+  std::vector<int64_t> rows(int64_t count, std::span<const int32_t> classes = {}) const;
+
+  // How many of its rows are held out, and yet among these others of the same source.
+  int64_t held_out_among(std::span<const int64_t> own, std::span<const int64_t> others) const;
 };
 
 }  // namespace retort

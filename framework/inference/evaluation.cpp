@@ -14,6 +14,7 @@ int64_t EvaluationData::for_own_batches(const Execution& execution,
   Loader loader(dataset, {.batch_size = batch_size, .workers = workers, .device = execution.device},
                 RandomKey());
   loader.seek(0, first);
+  loader.stop_after(count);
   for (int64_t done = 0; done < count; ++done) {
     show_status(fmt::format("scoring on {}: {}%", name, 100 * done / count));
     try {

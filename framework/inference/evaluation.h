@@ -15,7 +15,7 @@ struct EvaluationData {
   std::string name;
   std::shared_ptr<const Dataset> dataset;
   int64_t batch_size = 256;
-  int64_t workers = 0;
+  std::optional<int64_t> workers = std::nullopt;
   int64_t limit = std::numeric_limits<int64_t>::max();
   // Otherwise it is training's, and the trainer gives the advice when memory runs out.
   bool has_own_batch_size = false;

@@ -8,8 +8,11 @@ namespace {
 // Keeps counts of steps and batches far from overflowing.
 constexpr double kLongestStage = 1e9;
 
-void declare_workers(Keys& keys, int64_t& workers) {
-  keys.optional("workers", workers, "threads that prepare batches ahead").at_least(0).at_most(256);
+void declare_workers(Keys& keys, std::optional<int64_t>& workers) {
+  keys.optional("workers", workers,
+                "threads that prepare batches ahead; by default none, unless image files feed a GPU")
+      .at_least(0)
+      .at_most(256);
 }
 
 }  // namespace

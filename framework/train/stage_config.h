@@ -22,7 +22,7 @@ struct TestConfig {
 
   Located<std::string> dataset;
   std::optional<int64_t> batch_size;
-  int64_t workers = 0;
+  std::optional<int64_t> workers;
 
   void declare(Keys& keys);
 };

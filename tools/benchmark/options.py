@@ -57,7 +57,8 @@ def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="tools/benchmark.sh",
         description="Time Retort and its peers in turn on the same distillation, data loading included.",
-        epilog="`tools/benchmark.sh accuracy` trains torchdistill for its accuracy. "
+        epilog="`tools/benchmark.sh accuracy` trains torchdistill for its accuracy, and "
+        "`tools/benchmark.sh loader PHOTOS` times the loading of image files. "
         "RETORT_PEER_PYTHON names an interpreter that already has the packages of third_party/peers.txt.",
         formatter_class=argparse.ArgumentDefaultsHelpFormatter,
         allow_abbrev=False,

@@ -36,8 +36,7 @@ void Padding::declare(Keys& keys, bool is_required) {
              "fill", "has no effect unless padding_mode is constant");
 }
 
-Extent Padding::extent(const at::Tensor& images) const {
-  const Extent image{images.size(2), images.size(3)};
+Extent Padding::extent(Extent image) const {
   if (border_.mode == Border::Mode::kReflect || border_.mode == Border::Mode::kSymmetric) {
     const int64_t skipped_edge = border_.mode == Border::Mode::kReflect ? 1 : 0;
     const Extent most{image.height - skipped_edge, image.width - skipped_edge};
@@ -61,7 +60,7 @@ Extent CropSize::within(Extent image) const {
   if (crop.height > image.height || crop.width > image.width) {
     throw Mistake(fmt::format("a {}x{} crop does not fit in a {}x{} image, padding included", crop.height,
                               crop.width, image.height, image.width),
-                  "crop less, or pad more");
+                  "crop less, pad more, or resize first");
   }
   return crop;
 }
@@ -69,7 +68,7 @@ Extent CropSize::within(Extent image) const {
 void Pad::declare(Keys& keys) { padding_.declare(keys, true); }
 
 at::Tensor Pad::apply(const at::Tensor& images, std::span<const RandomKey> keys) const {
-  return cut_windows(images, std::vector(keys.size(), padding_.corner()), padding_.extent(images),
+  return cut_windows(images, std::vector(keys.size(), padding_.corner()), padding_.extent(extent_of(images)),
                      padding_.border());
 }
 
@@ -78,25 +77,37 @@ void RandomCrop::declare(Keys& keys) {
   padding_.declare(keys, false);
 }
 
-at::Tensor RandomCrop::apply(const at::Tensor& images, std::span<const RandomKey> keys) const {
-  const Extent padded = padding_.extent(images);
+Region RandomCrop::draw_region(Extent image, RandomKey key) const {
+  const Extent padded = padding_.extent(image);
   const Extent crop = size_.within(padded);
-  std::vector<Corner> corners(keys.size(), padding_.corner());
-  for (size_t image = 0; image < keys.size(); ++image) {
-    RandomStream stream(keys[image]);
-    corners[image].top += stream.below(padded.height - crop.height + 1);
-    corners[image].left += stream.below(padded.width - crop.width + 1);
-  }
-  return cut_windows(images, corners, crop, padding_.border());
+  RandomStream stream(key);
+  const Corner drawn{stream.below(padded.height - crop.height + 1),
+                     stream.below(padded.width - crop.width + 1)};
+  return {padding_.corner() + drawn, crop};
+}
+
+at::Tensor RandomCrop::apply(const at::Tensor& images, std::span<const RandomKey> keys) const {
+  const Extent image = extent_of(images);
+  std::vector<Corner> corners(keys.size());
+  std::ranges::transform(keys, corners.begin(),
+                         [&](RandomKey key) { return draw_region(image, key).corner; });
+  return cut_windows(images, corners, size_.within(padding_.extent(image)), padding_.border());
+}
+
+std::optional<Frame> RandomCrop::frame(Extent image, RandomKey key) const {
+  return padding_.extent(image) == image ? std::optional(Frame(draw_region(image, key))) : std::nullopt;
 }
 
 void CenterCrop::declare(Keys& keys) { size_.declare(keys); }
 
 at::Tensor CenterCrop::apply(const at::Tensor& images, std::span<const RandomKey> keys) const {
-  const Extent image{images.size(2), images.size(3)};
+  const Region middle = frame(extent_of(images), RandomKey())->source;
+  return cut_windows(images, std::vector(keys.size(), middle.corner), middle.size);
+}
+
+std::optional<Frame> CenterCrop::frame(Extent image, RandomKey /*key*/) const {
   const Extent crop = size_.within(image);
-  const Corner corner{half_of(image.height - crop.height), half_of(image.width - crop.width)};
-  return cut_windows(images, std::vector(keys.size(), corner), crop);
+  return Frame({{half_of(image.height - crop.height), half_of(image.width - crop.width)}, crop});
 }
 
 }  // namespace retort

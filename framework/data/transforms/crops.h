@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "data/transforms/frame.h"
 #include "data/transforms/transform.h"
 #include "data/transforms/window.h"
 
@@ -14,7 +15,7 @@ class Padding {
   void declare(Keys& keys, bool is_required);
 
   // The size and first pixel of a padded image. Mirroring more than the image holds is a Mistake.
-  Extent extent(const at::Tensor& images) const;
+  Extent extent(Extent image) const;
   Corner corner() const { return {-side(1), -side(0)}; }
 
   const Border& border() const { return border_; }
@@ -48,20 +49,24 @@ class Pad : public Transform {
   Padding padding_;
 };
 
-class RandomCrop : public Transform {
+class RandomCrop : public Transform, public Framing {
  public:
   void declare(Keys& keys) override;
   at::Tensor apply(const at::Tensor& images, std::span<const RandomKey> keys) const override;
+  std::optional<Frame> frame(Extent image, RandomKey key) const override;
 
  private:
+  Region draw_region(Extent image, RandomKey key) const;
+
   CropSize size_;
   Padding padding_;
 };
 
-class CenterCrop : public Transform {
+class CenterCrop : public Transform, public Framing {
  public:
   void declare(Keys& keys) override;
   at::Tensor apply(const at::Tensor& images, std::span<const RandomKey> keys) const override;
+  std::optional<Frame> frame(Extent image, RandomKey key) const override;
 
  private:
   CropSize size_;

@@ -56,7 +56,7 @@ void cut_extended(const Pixel* plane, Extent image, Corner corner, Extent size, 
 template <class Pixel>
 at::Tensor cut_all(const at::Tensor& images, std::span<const Corner> corners, Extent size, Border::Mode mode,
                    const std::vector<Pixel>& fills) {
-  const Extent image{images.size(2), images.size(3)};
+  const Extent image = extent_of(images);
   at::Tensor windows = at::empty({images.size(0), images.size(1), size.height, size.width}, images.options());
   const auto* plane = images.const_data_ptr<Pixel>();
   auto* out = windows.data_ptr<Pixel>();

@@ -5,18 +5,11 @@
 #include <span>
 #include <vector>
 
+#include "data/transforms/geometry.h"
+
 namespace retort {
 
-struct Extent {
-  int64_t height = 0;
-  int64_t width = 0;
-};
-
-// A window's first pixel, counted from the image's. It is negative in the padding above or to the left.
-struct Corner {
-  int64_t top = 0;
-  int64_t left = 0;
-};
+inline Extent extent_of(const at::Tensor& images) { return {images.size(2), images.size(3)}; }
 
 // What lies beyond an image's edges.
 struct Border {
