@@ -19,6 +19,10 @@ struct DataInfo {
   int64_t size = 0;
   // Known when labels are class indices, even if the config hides them.
   std::optional<int64_t> num_classes;
+  // Otherwise the inputs are numbers that the user has prepared.
+  bool holds_pixels = true;
+  // Otherwise there may be further classes, which no sample has.
+  bool knows_all_classes = false;
 };
 
 class Dataset : public Component {

@@ -73,7 +73,11 @@ void InMemoryDataset::load() {
 }
 
 DataInfo InMemoryDataset::info() const {
-  return {std::ssize(rows_), samples_ ? samples_->num_classes : std::nullopt};
+  if (!samples_) {
+    return {};
+  }
+  return {std::ssize(rows_), samples_->num_classes, samples_->tensors.at("inputs").scalar_type() == at::kByte,
+          samples_->knows_all_classes};
 }
 
 Batch InMemoryDataset::batch(std::span<const int64_t> indices, RandomKey epoch_key,

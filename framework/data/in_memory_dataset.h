@@ -16,6 +16,7 @@ namespace retort {
 struct Samples {
   NamedTensors tensors;
   std::optional<int64_t> num_classes;
+  bool knows_all_classes = true;
 };
 
 // A dataset whose files are read whole. Entries over the same files share one copy.

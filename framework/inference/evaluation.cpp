@@ -2,10 +2,18 @@
 
 #include "core/log.h"
 #include "data/loader.h"
+#include "data/normalization.h"
 #include "metrics/classification.h"
+#include "nn/preprocessing.h"
 #include "runtime/program.h"
 
 namespace retort {
+namespace {
+
+// Stands for a guess or label at a position that is not real.
+constexpr int64_t kPadding = -2;
+
+}  // namespace
 
 int64_t EvaluationData::for_own_batches(const Execution& execution,
                                         const std::function<void(const Batch&)>& visit) const {
@@ -32,8 +40,19 @@ int64_t EvaluationData::for_own_batches(const Execution& execution,
   return std::min(batches * batch_size, dataset->info().size);
 }
 
-Batch example_batch(const Dataset& dataset, c10::Device device) {
+Batch two_samples(const Dataset& dataset, c10::Device device) {
   return dataset.batch(std::array<int64_t, 2>{0, dataset.info().size - 1}, RandomKey(), device);
+}
+
+Batch example_batch(const Dataset& dataset) {
+  Batch example = two_samples(dataset, c10::kCPU);
+  if (const Normalization done = normalization_of(dataset); !done.mean.empty()) {
+    example[kNormalizationEntry] = at::stack({at::tensor(done.mean), at::tensor(done.deviation)});
+  }
+  if (!dataset.info().holds_pixels) {
+    example[kVerbatimEntry] = at::empty({0});
+  }
+  return example;
 }
 
 std::string why_not_class_scores(const ValueInfo& output, const Dataset& dataset) {
@@ -54,19 +73,37 @@ std::string why_not_class_scores(const ValueInfo& output, const Dataset& dataset
   return {};
 }
 
-Score score_classifier(const Graph& graph, const Execution& execution, const EvaluationData& data) {
+Classification classify(const Graph& graph, const Execution& execution, const EvaluationData& data,
+                        bool uses_labels) {
+  const at::NoGradGuard no_gradients;
   const ValueInfo& output = graph.nodes[graph.outputs.front()].info;
   const Program program(graph, execution);
-  ClassificationTally tally(execution.device);
+  ClassificationTally tally(output.channels(), execution.device);
+  Tensors guesses{at::empty({0}, at::device(execution.device).dtype(at::kLong))};
   const int64_t samples = data.for_own_batches(execution, [&](const Batch& batch) {
-    const at::Tensor scores = program.run(batch).front().movedim(output.channel_axis(), -1);
-    const at::Tensor& labels = batch.at("labels");
-    const at::Tensor real =
-        output.mask.empty() ? labels : labels.masked_fill(batch.at(output.mask).logical_not(), -1);
-    tally.add(scores.reshape({-1, output.channels()}), real.flatten());
+    const at::Tensor scores =
+        program.run(batch).front().movedim(output.channel_axis(), -1).reshape({-1, output.channels()});
+    const auto without_padding = [&](const at::Tensor& values) {
+      return output.mask.empty()
+                 ? values
+                 : values.masked_fill(batch.at(output.mask).flatten().logical_not(), kPadding);
+    };
+    guesses.push_back(without_padding(first_guesses(scores)));
+    if (uses_labels) {
+      tally.add(scores, without_padding(batch.at("labels").flatten()));
+    }
   });
   execution.group.sum(tally.totals());
-  return {{}, samples, tally.values(), "top1"};
+  Classification result{uses_labels ? tally.score() : Score{}, at::cat(guesses)};
+  result.score.samples = samples;
+  return result;
+}
+
+double agreement(const at::Tensor& guesses, const at::Tensor& others, const Execution& execution) {
+  const at::Tensor counts = at::stack(
+      {(guesses.eq(others) & guesses.ge(0)).sum(at::kDouble), guesses.ne(kPadding).sum(at::kDouble)});
+  execution.group.sum(counts);
+  return 100 * counts[0].item<double>() / counts[1].item<double>();
 }
 
 }  // namespace retort

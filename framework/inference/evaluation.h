@@ -25,13 +25,25 @@ struct EvaluationData {
   int64_t for_own_batches(const Execution& execution, const std::function<void(const Batch&)>& visit) const;
 };
 
-// Two samples, on which graphs are recorded.
-Batch example_batch(const Dataset& dataset, c10::Device device = c10::kCPU);
+Batch two_samples(const Dataset& dataset, c10::Device device);
+// Two samples, on which graphs are recorded, with the entries that tell `ModelInput` what they are.
+Batch example_batch(const Dataset& dataset);
 
 // Why `output`, recorded on the dataset's example, is no set of class scores for its labels; or "" if it is.
 std::string why_not_class_scores(const ValueInfo& output, const Dataset& dataset);
 
-// Scores the graph's one output against the labels.
-Score score_classifier(const Graph& graph, const Execution& execution, const EvaluationData& data);
+struct Classification {
+  // Only `samples`, unless labels were used.
+  Score score;
+  // The best class for each sample or real token of this process's share.
+  at::Tensor guesses;
+};
+
+// Runs a graph whose one output is class scores.
+Classification classify(const Graph& graph, const Execution& execution, const EvaluationData& data,
+                        bool uses_labels);
+
+// The percentage of equal guesses, over all the processes' shares.
+double agreement(const at::Tensor& guesses, const at::Tensor& others, const Execution& execution);
 
 }  // namespace retort

@@ -52,13 +52,16 @@ std::string to_json(const TrainRecord& record) {
   return line_of(json);
 }
 
-std::string to_json(const ScoreRecord& record) {
+std::string to_json(const ScoreRecord& record, const NamedNumbers& by_class) {
   Json json = heading(record.event, record.moment);
   json["model"] = record.score.model;
   json["dataset"] = record.dataset;
   json["samples"] = record.score.samples;
   for (const auto& [name, value, where] : record.score.values) {
     json[name] = value;
+  }
+  if (!by_class.empty()) {
+    json["top1_by_class"] = object_of(by_class);
   }
   return line_of(json);
 }

@@ -40,7 +40,7 @@ struct ScoreRecord {
 
 // One line of JSON, in which a number that is not finite is null.
 std::string to_json(const TrainRecord& record);
-std::string to_json(const ScoreRecord& record);
+std::string to_json(const ScoreRecord& record, const NamedNumbers& by_class = {});
 
 // The lines of a metrics.jsonl that were written before the checkpoint of `step`.
 std::string metrics_until(const fs::path& file, int64_t step);

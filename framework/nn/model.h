@@ -4,6 +4,7 @@
 
 #include "nn/adaptation.h"
 #include "nn/module_tree.h"
+#include "nn/preprocessing.h"
 
 namespace retort {
 
@@ -12,6 +13,9 @@ struct Model {
   std::string name;
   std::shared_ptr<Module> root;
   RandomKey init_key;
+  ModelInput input = {};
+  // What its outputs stand for, if that is known.
+  std::vector<std::string> class_names = {};
 
   // The adaptations' modules are children of this holder, which never runs itself.
   std::shared_ptr<Module> adaptations = std::make_shared<Sequential>();

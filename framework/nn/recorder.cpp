@@ -78,11 +78,12 @@ Value Recorder::call(Module& module, const Values& inputs) {
   return output;
 }
 
-Value Recorder::add_node(const std::shared_ptr<const Layer>& layer, const Values& inputs) {
+Value Recorder::add_node(const std::shared_ptr<const Layer>& layer, const Values& inputs,
+                         const std::string& name) {
   Node node;
   node.layer = layer;
   node.owner = callers_.empty() ? nullptr : callers_.back();
-  node.name = unique_name(*layer, node.owner);
+  node.name = name.empty() ? unique_name(*layer, node.owner) : name;
   Tensors arguments;
   for (const Value& input : inputs) {
     node.inputs.push_back(input.id);

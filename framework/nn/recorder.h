@@ -27,10 +27,13 @@ class Recorder {
   void name_modules(const std::string& prefix, Module& module);
 
   Value call(Module& module, const Values& inputs);
-  Value add_node(const std::shared_ptr<const Layer>& layer, const Values& inputs);
+  // The node's name follows from its module's, unless one is given.
+  Value add_node(const std::shared_ptr<const Layer>& layer, const Values& inputs,
+                 const std::string& name = {});
 
   std::vector<Call> calls(const Module& module) const;
   const Graph& graph() const { return graph_; }
+  const NamedTensors& example() const { return example_; }
 
  private:
   Value append(Node node, const at::Tensor& result);

@@ -68,8 +68,7 @@ Value Design::output(Model& model) {
   if (!outputs_.contains(model.name)) {
     recorder_.name_modules(model.name, *model.root);
     const auto& steps = redesigns_[model.name].sequential;
-    outputs_[model.name] =
-        steps.empty() ? (*model.root)(recorder_.input("inputs")) : run_sequential(model, steps);
+    outputs_[model.name] = steps.empty() ? (*model.root)(input(model)) : run_sequential(model, steps);
   }
   return outputs_.at(model.name);
 }
@@ -91,11 +90,20 @@ Graph Design::graph_for(const Values& outputs) const {
   return prune(graph);
 }
 
+Value Design::input(const Model& model) {
+  if (!inputs_.contains(model.name)) {
+    const Value shared = recorder_.input("inputs");
+    const std::shared_ptr<Layer> layer = model.input.layer_for(recorder_.example());
+    inputs_[model.name] = layer ? recorder_.add_node(layer, {shared}, model.name + "@input") : shared;
+  }
+  return inputs_.at(model.name);
+}
+
 Value Design::hook(Model& model, const std::string& path, const Location& where) {
   const HookName name = parse_hook_name(path);
   const Value model_output = output(model);
   if (name.module.empty()) {
-    return name.wants_input ? recorder_.input("inputs") : model_output;
+    return name.wants_input ? input(model) : model_output;
   }
   attach_side_branch(model, split(name.module, '.').front());
   const std::vector<Recorder::Call> calls = recorder_.calls(*model.find(name.module, where).module);
@@ -109,7 +117,7 @@ Value Design::hook(Model& model, const std::string& path, const Location& where)
 }
 
 Value Design::run_sequential(Model& model, const std::vector<Located<std::string>>& steps) {
-  Value value = recorder_.input("inputs");
+  Value value = input(model);
   for (const auto& [step, where] : steps) {
     try {
       const bool marked = step.starts_with('+');

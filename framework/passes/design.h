@@ -35,6 +35,7 @@ class Design {
   const Recorder& recorder() const { return recorder_; }
 
  private:
+  Value input(const Model& model);
   Value hook(Model& model, const std::string& path, const Location& where);
   Value run_sequential(Model& model, const std::vector<Located<std::string>>& steps);
   void attach_side_branch(Model& model, const std::string& name);
@@ -44,6 +45,7 @@ class Design {
   Models models_;
   std::map<std::string, Redesign> redesigns_;
   Recorder recorder_;
+  std::map<std::string, Value> inputs_;
   std::map<std::string, Value> outputs_;
   std::set<std::string> attached_;
   std::set<std::string> attaching_;

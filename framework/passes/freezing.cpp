@@ -23,7 +23,7 @@ TensorSet FrozenModules::mark(Graph& graph, const std::vector<ValueId>& differen
     if (!node.layer) {
       continue;
     }
-    node.training = !contains(node.owner) || live_.contains(node.owner);
+    node.training = node.owner != nullptr && (!contains(node.owner) || live_.contains(node.owner));
     if (reaches_a_loss[id]) {
       const NamedTensors learning = parameters_.others_among(node.layer->own_parameters());
       trainable.insert(learning);

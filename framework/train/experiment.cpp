@@ -32,12 +32,13 @@ void build_models(Experiment& experiment, Datasets& datasets) {
   for (const auto& entry : config.models) {
     mistakes.attempt(entry.where, [&] {
       const ConfigNode given = resolved_keys(*entry.value.architecture);
-      const DataShape shape = shape_of(*datasets.load(home_dataset(config, entry.name)));
-      experiment.models.push_back(build_model(entry, shape, config.seed));
+      const std::shared_ptr<Dataset> data = datasets.load(home_dataset(config, entry.name));
+      experiment.models.push_back(build_model(entry, config, example_batch(*data), data.get()));
       record_inferred_keys(experiment.resolved, entry, given);
     });
   }
   mistakes.raise();
+  record_class_names(experiment.resolved, experiment.models);
 }
 
 // Whether a model is defined as it was. Weights that are no longer anywhere count as the same if their name
@@ -79,7 +80,8 @@ Provenance load_models(Experiment& experiment, const Checkpoint* resumed, Mistak
     if (std::ranges::contains(experiment.restored_models, entry.name)) {
       loaded = find_named(earlier.models, entry.name)->value;
     } else {
-      mistakes.attempt(source->where, [&] { loaded = load_model_weights(model, *source); });
+      mistakes.attempt(source->where,
+                       [&] { loaded = load_model_weights(model, *source, head_of(model, entry.value)); });
     }
     for (const std::string& name : loaded.unloaded) {
       state.erase(name);
@@ -110,7 +112,7 @@ Experiment assemble_experiment(const ConfigNode& tree, const Checkpoint* resumed
     throw Mistake(config.where, "there are no `stages` to train");
   }
   experiment.resolved = resolve_config(tree, config);
-  Datasets datasets(config.datasets);
+  Datasets datasets(config);
   load_datasets(config, datasets);
   build_models(experiment, datasets);
   if (resumed != nullptr) {

@@ -9,8 +9,6 @@ namespace retort {
 namespace {
 
 constexpr double kMostProcesses = 1e5;
-constexpr const char* kWeightsHelp =
-    "where its starting weights come from; `random` says that none are meant";
 
 // A `train` or `validate` that names no dataset changes only some keys of the one before.
 ConfigNode with_inherited_data(ConfigNode tree) {
@@ -58,18 +56,6 @@ void complete_stages(std::vector<StageConfig>& stages, Mistakes& mistakes) {
 }
 
 }  // namespace
-
-void Codec<ModelConfig>::read(const ConfigNode& node, ModelConfig& model, Mistakes& mistakes) {
-  model.architecture = std::dynamic_pointer_cast<Architecture>(
-      read_component(Architecture::kKind, node, mistakes,
-                     [&](Keys& keys) { keys.optional("weights", model.weights, kWeightsHelp); }));
-}
-
-void Codec<ModelConfig>::describe(const ModelConfig& /*model*/, KeyInfo& info) {
-  std::optional<WeightsSource> weights;
-  info.type = Architecture::kKind;
-  info.nested = describe_keys([&](Keys& keys) { keys.optional("weights", weights, kWeightsHelp); });
-}
 
 void EmaConfig::declare(Keys& keys) {
   keys.optional("decay", decay, "the share of the average that each step keeps").at_least(0).below(1);

@@ -1,24 +1,11 @@
 #pragma once
 
 #include "core/text.h"
-#include "nn/architecture.h"
+#include "train/model_config.h"
 #include "train/stage_config.h"
 #include "train/store_config.h"
-#include "weights/weights_source.h"
 
 namespace retort {
-
-// An entry of `models`: an architecture's keys, and `weights` beside them.
-struct ModelConfig {
-  std::shared_ptr<Architecture> architecture;
-  std::optional<WeightsSource> weights;
-};
-
-template <>
-struct Codec<ModelConfig> {
-  static void read(const ConfigNode& node, ModelConfig& model, Mistakes& mistakes);
-  static void describe(const ModelConfig& model, KeyInfo& info);
-};
 
 struct EmaConfig {
   static constexpr std::string_view kShorthand = "decay";

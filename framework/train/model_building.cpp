@@ -1,29 +1,60 @@
 #include "train/model_building.h"
 
+#include "core/dotted_names.h"
 #include "core/log.h"
 #include "nn/tensor_set.h"
+#include "train/classes.h"
 #include "weights/loading.h"
 #include "weights/tensor_names.h"
 
 namespace retort {
 
-std::shared_ptr<Model> build_model(const Named<ModelConfig>& config, const DataShape& data, int64_t seed) {
+std::shared_ptr<Model> build_model(const Named<ModelConfig>& entry, const ExperimentConfig& config,
+                                   const Batch& example, const Dataset* data) {
   try {
-    auto model = std::make_shared<Model>(Model{config.name, config.value.architecture->build(data),
-                                               RandomKey(seed).child("models").child(config.name)});
+    const std::shared_ptr<Layer> preprocess = entry.value.input.layer_for(example);
+    const at::Tensor& given = example.at("inputs");
+    const at::Tensor inputs = preprocess ? preprocess->compute({given}, {}) : given;
+    const KnownClasses classes = classes_for(entry, config, data);
+    const DataShape shape{inputs.sizes().slice(1).vec(),
+                          classes.count > 0 ? std::optional(classes.count) : std::nullopt};
+    auto model = std::make_shared<Model>(Model{entry.name, entry.value.architecture->build(shape),
+                                               RandomKey(config.seed).child("models").child(entry.name),
+                                               entry.value.input});
+    const bool has_those_classes = entry.value.num_classes().value_or(classes.count) == classes.count;
+    model->class_names = has_those_classes ? classes.names : entry.value.standing_classes().names;
     initialize_modules(*model->root, model->init_key);
     return model;
   } catch (const Mistake& mistake) {
-    throw mistake.at(config.where);
+    throw mistake.at(entry.where);
   }
 }
 
-LoadedWeights load_model_weights(Model& model, const WeightsSource& source) {
+std::vector<std::string> head_of(const Model& model, const ModelConfig& config) {
+  std::vector<std::string> head;
+  for (const auto& [path, module] : modules_of(*model.root) | std::views::reverse) {
+    const NamedTensors& own = module->own_parameters();
+    if (own.empty()) {
+      continue;
+    }
+    if (const auto weight = own.find("weight");
+        weight == own.end() || weight->second.dim() < 2 || weight->second.size(0) != config.num_classes()) {
+      break;
+    }
+    for (const std::string& name : names_of(own)) {
+      head.push_back(join_path(path, name));
+    }
+  }
+  return head;
+}
+
+LoadedWeights load_model_weights(Model& model, const WeightsSource& source,
+                                 const std::vector<std::string>& head) {
   const NamedTensors state = state_of(*model.root);
   if (source.is_random()) {
     return {fingerprint_of(state), {}};
   }
-  const LoadReport report = load_weights(source, state);
+  const LoadReport report = load_weights(source, state, head);
   TensorSet loaded;
   std::vector<std::string> spoilt;
   for (const std::string& name : report.loaded) {

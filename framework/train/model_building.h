@@ -1,14 +1,22 @@
 #pragma once
 
+#include "data/dataset.h"
+#include "nn/model.h"
 #include "train/experiment_config.h"
 #include "train/run_inputs.h"
 
 namespace retort {
 
-// A model with its initial weights, which depend on the seed and its name alone.
-std::shared_ptr<Model> build_model(const Named<ModelConfig>& config, const DataShape& data, int64_t seed);
+// Builds and initialises a model for batches like `example`, which may come from no dataset.
+std::shared_ptr<Model> build_model(const Named<ModelConfig>& entry, const ExperimentConfig& config,
+                                   const Batch& example, const Dataset* data);
 
-// Loads a model's `weights`, and logs what came of it. NaN or infinity among them is a Mistake.
-LoadedWeights load_model_weights(Model& model, const WeightsSource& source);
+// The tensors of the last layers that give one score for each class.
+std::vector<std::string> head_of(const Model& model, const ModelConfig& config);
+
+// Logs what was loaded. Weights that are not finite are a Mistake. `head` stays as it was drawn if the
+// source's is for another number of classes.
+LoadedWeights load_model_weights(Model& model, const WeightsSource& source,
+                                 const std::vector<std::string>& head = {});
 
 }  // namespace retort

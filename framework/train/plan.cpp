@@ -64,6 +64,12 @@ std::string describe_stage(const Stage& stage, bool explains_processes) {
       add("model", line);
     }
   }
+  for (const Node& node : stage.roles.graph.nodes) {
+    if (node.layer && node.name.ends_with("@input")) {
+      add("model", fmt::format("{} sees the images as {}, by its own preprocessing",
+                               split_model_name(node.name).first, node.info.shape_text()));
+    }
+  }
   for (const std::string& line : stage.teachers.plan) {
     add("store", line);
   }

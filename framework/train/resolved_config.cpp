@@ -2,9 +2,12 @@
 
 #include "config/building.h"
 #include "config/document.h"
+#include "core/log.h"
 
 namespace retort {
 namespace {
+
+constexpr size_t kIndentation = 8;
 
 void make_absolute(ConfigNode& path) {
   path.text = fs::absolute(expand_path(path.text)).lexically_normal().string();
@@ -72,6 +75,25 @@ void record_inferred_keys(ConfigNode& resolved, const Named<ModelConfig>& model,
     if (before.find(key.key) == nullptr) {
       key.where = model.where;
       resolved.find("models")->find(model.name)->set(key.key, key);
+    }
+  }
+}
+
+void record_class_names(ConfigNode& resolved, const Models& models) {
+  size_t names = 0;
+  size_t bytes = 0;
+  // Students are what users keep, and they usually come last.
+  for (const auto& model : models | std::views::reverse) {
+    ConfigNode& entry = *resolved.find("models")->find(model->name);
+    ConfigNode classes = tree_of(model->class_names);
+    names += model->class_names.size();
+    bytes += to_yaml(classes).size() + model->class_names.size() * kIndentation;
+    entry.erase("classes");
+    if (names > kConfigValueLimit / 2 || bytes > kConfigByteLimit * 3 / 4) {
+      log_warning(fmt::format("the run cannot keep so many names of classes, and {} has none", model->name));
+    } else if (!model->class_names.empty()) {
+      classes.where = entry.where;
+      entry.set("classes", classes);
     }
   }
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "nn/model.h"
 #include "train/experiment_config.h"
 
 namespace retort {
@@ -12,5 +13,8 @@ void record_inferred_keys(ConfigNode& resolved, const Named<ModelConfig>& model,
 
 // Whether this key of a dataset names a file or folder.
 bool is_path_key(const Dataset& dataset, std::string_view key);
+
+// Makes each model's `classes` the names that it was built with, as far as a config has room for them.
+void record_class_names(ConfigNode& resolved, const Models& models);
 
 }  // namespace retort

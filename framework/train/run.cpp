@@ -3,9 +3,9 @@
 #include "core/log.h"
 #include "core/stop_signal.h"
 #include "train/agreement.h"
+#include "train/config_completion.h"
 #include "train/continuity.h"
 #include "train/fork.h"
-#include "train/parent.h"
 #include "train/results.h"
 #include "train/run_config.h"
 #include "train/run_folder.h"
@@ -95,7 +95,7 @@ RunResult train_to_the_end(const RunRequest& request, const Experiment& experime
 
 Experiment assemble(const RunRequest& request, const std::optional<ResumePoint>& point) {
   const Checkpoint* checkpoint = point ? &point->checkpoint : nullptr;
-  return assemble_experiment(inherit_from_parent(request.config, checkpoint), checkpoint, request.group);
+  return assemble_experiment(complete_config(request.config, checkpoint), checkpoint, request.group);
 }
 
 struct Start {

@@ -28,6 +28,13 @@ Score score_loss(const Objective& objective, const Execution& execution, const E
 
 }  // namespace
 
+const at::Tensor& Guesses::of(const Execution& execution) {
+  if (!classes.defined()) {
+    classes = classify(graph, execution, data, /*uses_labels=*/false).guesses;
+  }
+  return classes;
+}
+
 Graph output_graph(const std::shared_ptr<Model>& model, const Redesign& redesign, const Batch& example) {
   Design design({model}, {{model->name, redesign}}, example);
   return design.graph_for({design.output(*model)});
@@ -62,6 +69,23 @@ std::string Scorer::add_accuracy(const std::shared_ptr<Model>& model, const Rede
   return obstacle;
 }
 
+std::shared_ptr<Guesses> Scorer::keep_guesses(const std::shared_ptr<Model>& model, const Redesign& redesign) {
+  Graph graph = graph_ ? *graph_ : output_graph(model, redesign, example_batch(*data_.dataset));
+  if (const std::string& axes = output_of(graph).axes; graph_ || axes == "NC" || axes == "NTC") {
+    own_guesses_ = std::make_shared<Guesses>(std::move(graph), data_);
+  }
+  return own_guesses_;
+}
+
+bool Scorer::add_agreement(const std::shared_ptr<Model>& model, const Redesign& redesign,
+                           std::shared_ptr<Guesses> teacher) {
+  guessing_ = graph_ ? *graph_ : output_graph(model, redesign, example_batch(*data_.dataset));
+  if (output_of(guessing_).shape == output_of(teacher->graph).shape) {
+    teacher_guesses_ = std::move(teacher);
+  }
+  return teacher_guesses_ != nullptr;
+}
+
 void Scorer::add_stage_loss(std::shared_ptr<const Objective> objective) {
   const Batch example = example_batch(*data_.dataset);
   const at::NoGradGuard no_gradients;
@@ -78,7 +102,11 @@ void Scorer::add_stage_loss(std::shared_ptr<const Objective> objective) {
 }
 
 void Scorer::rank_by(const Located<std::string>& metric) {
-  if (!has_accuracy() && metric.value != "loss") {
+  if (metric.value == "agreement" && !teacher_guesses_) {
+    throw Mistake(metric.where,
+                  fmt::format("no frozen model in this stage scores the same classes as {}", model_));
+  }
+  if (!has_accuracy() && metric.value != "loss" && metric.value != "agreement") {
     throw Mistake(metric.where,
                   fmt::format("{} has no {} in this stage, only its loss", model_, metric.value));
   }
@@ -87,12 +115,20 @@ void Scorer::rank_by(const Located<std::string>& metric) {
 
 Score Scorer::run(const Execution& execution) const {
   const at::NoGradGuard no_gradients;
-  Score score = graph_ ? score_classifier(*graph_, execution, data_) : Score{};
+  auto [score, guesses] = graph_ || teacher_guesses_
+                              ? classify(graph_ ? *graph_ : guessing_, execution, data_, has_accuracy())
+                              : Classification{};
+  if (own_guesses_) {
+    own_guesses_->classes = guesses;
+  }
   if (objective_) {
     std::erase_if(score.values, [](const Named<double>& value) { return value.name == "loss"; });
     const Score loss = score_loss(*objective_, execution, data_);
     score.samples = loss.samples;
     score.values.push_back(loss.values.front());
+  }
+  if (teacher_guesses_) {
+    score.values.push_back({"agreement", agreement(guesses, teacher_guesses_->of(execution), execution), {}});
   }
   score.model = model_;
   score.ranked_by = ranked_by_;

@@ -5,15 +5,29 @@
 
 namespace retort {
 
+// A fixed model's best classes on a dataset, found once.
+struct Guesses {
+  Graph graph;
+  EvaluationData data;
+  at::Tensor classes = {};
+
+  const at::Tensor& of(const Execution& execution);
+};
+
 // Scores one model on one dataset, as its weights then are: by accuracy, by a stage's loss, or by both.
 class Scorer {
  public:
   Scorer(std::string model, EvaluationData data) : model_(std::move(model)), data_(std::move(data)) {}
 
-  // Adds top1, top5 and cross-entropy, unless the output is no set of class scores: then returns why not.
+  // Adds the metrics of a classifier, unless the output is no set of class scores: then returns why not.
   // Data that the model cannot take is a Mistake.
   std::string add_accuracy(const std::shared_ptr<Model>& model, const Redesign& redesign);
   void drop_accuracy() { graph_.reset(); }
+  // Where the model's guesses will be, for others to be compared with. Null if it gives no class scores.
+  std::shared_ptr<Guesses> keep_guesses(const std::shared_ptr<Model>& model, const Redesign& redesign);
+  // Adds the agreement with these, which are on the same data; or returns false if the outputs do not match.
+  bool add_agreement(const std::shared_ptr<Model>& model, const Redesign& redesign,
+                     std::shared_ptr<Guesses> teacher);
   // Makes `loss` the stage's, and ranks by it.
   void add_stage_loss(std::shared_ptr<const Objective> objective);
   // A metric that this scorer does not give is a Mistake.
@@ -33,6 +47,10 @@ class Scorer {
   std::string model_;
   EvaluationData data_;
   std::optional<Graph> graph_;
+  std::shared_ptr<Guesses> own_guesses_;
+  std::shared_ptr<Guesses> teacher_guesses_;
+  // What is compared with those, even where there are no labels.
+  Graph guessing_;
   NamedTensors parameters_;
   std::shared_ptr<const Objective> objective_;
   std::string ranked_by_ = "top1";

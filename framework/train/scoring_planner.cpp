@@ -40,6 +40,7 @@ void ScoringPlanner::plan(size_t index, Stage& stage) {
       outcome.redesign = {};
     }
   }
+  guesses_.clear();
   for (const auto& model : stage.roles.fixed) {
     plan_baseline(model, index, stage);
   }
@@ -60,15 +61,39 @@ Outcome& ScoringPlanner::outcome_of(const std::shared_ptr<Model>& model) {
 }
 
 void ScoringPlanner::plan_baseline(const std::shared_ptr<Model>& model, size_t index, Stage& stage) {
+  const StageConfig& config = config_.stages[index];
+  const bool drifts = config.settings_of(model->name).live_statistics;
   Outcome& outcome = outcome_of(model);
   outcome.stage = outcome.is_trained ? outcome.stage : index;
-  if (!outcome.is_scored) {
-    if (const auto scorer = accuracy_if_any(outcome, baseline_data(index, stage), stage.roles.plan)) {
-      stage.baselines.push_back(*scorer);
-      outcome.is_scored = true;
+  const EvaluationData data = baseline_data(index, stage);
+  std::optional<Scorer> baseline =
+      outcome.is_scored ? std::nullopt : accuracy_if_any(outcome, data, stage.roles.plan);
+  if (config.validate && !drifts &&
+      provenance_.meaningful.others_among(parameters_of(*model->root)).empty()) {
+    // A baseline finds the guesses on its way, so that they cost nothing.
+    Scorer unlabelled(model->name, data);
+    Mistakes().attempt({}, [&] {
+      if (auto kept = (baseline ? *baseline : unlabelled).keep_guesses(model, outcome.redesign)) {
+        guesses_.emplace_back(model, std::move(kept));
+      }
+    });
+  }
+  if (baseline) {
+    stage.baselines.push_back(*baseline);
+  }
+  outcome.is_scored = (outcome.is_scored || baseline) && !drifts;
+}
+
+// With the first frozen model whose output the student's losses depend on.
+void ScoringPlanner::plan_agreement(const std::shared_ptr<Model>& model, const Redesign& redesign,
+                                    const Stage& stage, Scorer& scorer) const {
+  const TensorSet read = tensors_used(objective_of(stage, model->name)->graph());
+  for (const auto& [teacher, guesses] : guesses_) {
+    if (read.others_among(parameters_in(guesses->graph, *teacher)).empty() &&
+        scorer.add_agreement(model, redesign, guesses)) {
+      return;
     }
   }
-  outcome.is_scored = outcome.is_scored && !config_.stages[index].settings_of(model->name).live_statistics;
 }
 
 void ScoringPlanner::plan_training(const std::shared_ptr<Model>& model, size_t index, Stage& stage) {
@@ -82,6 +107,7 @@ void ScoringPlanner::plan_training(const std::shared_ptr<Model>& model, size_t i
   if (config.validate) {
     Scorer& scorer =
         stage.validation.scorers.emplace_back(trained_scorer(model, redesign, stage, *config.validate));
+    plan_agreement(model, redesign, stage, scorer);
     if (config.validate->metric) {
       scorer.rank_by(*config.validate->metric);
     }

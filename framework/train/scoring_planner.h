@@ -36,6 +36,8 @@ class ScoringPlanner {
  private:
   Outcome& outcome_of(const std::shared_ptr<Model>& model);
   void plan_baseline(const std::shared_ptr<Model>& model, size_t index, Stage& stage);
+  void plan_agreement(const std::shared_ptr<Model>& model, const Redesign& redesign, const Stage& stage,
+                      Scorer& scorer) const;
   void plan_training(const std::shared_ptr<Model>& model, size_t index, Stage& stage);
   void check_validation(const StageConfig& config, const Stage& stage);
   void conclude(Outcome& outcome, const Stage& stage);
@@ -52,6 +54,8 @@ class ScoringPlanner {
   Datasets& datasets_;
   const Provenance& provenance_;
   std::vector<Outcome> outcomes_;
+  // Of the current stage's frozen models, on its validation data.
+  std::vector<std::pair<std::shared_ptr<Model>, std::shared_ptr<Guesses>>> guesses_;
 };
 
 }  // namespace retort

@@ -39,7 +39,7 @@ void ValidateConfig::declare(Keys& keys) {
       .at_least(1);
   keys.optional("every_steps", every_steps, "steps between validations, in place of epochs").at_least(1);
   keys.optional("metric", metric, "what decides the best checkpoint; top1 where there is one, else loss")
-      .one_of({"top1", "top5", "loss"});
+      .one_of({"top1", "top5", "loss", "macro_f1", "mean_class_top1", "agreement"});
   keys.check(!every_steps || !keys.given("every_epochs"), "every_steps",
              "give every_steps or every_epochs, not both");
 }

@@ -102,7 +102,7 @@ void StepLoader::add_passes(const Batch& share, int64_t global_size, int64_t fir
                             StepData& step) const {
   const Share& own = stage_.data.loading.share;
   if (share.empty()) {
-    step.passes.push_back({example_batch(*stage_.data.dataset, stage_.execution.device),
+    step.passes.push_back({two_samples(*stage_.data.dataset, stage_.execution.device),
                            first_number + own.index, /*is_filler=*/true});
   }
   for (int64_t part = own.index; part < std::min(global_size, own.index + own.parts_taken); ++part) {

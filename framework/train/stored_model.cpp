@@ -51,7 +51,7 @@ ConfigNode design_in_stage(const ConfigNode& tree, const ExperimentConfig& confi
 }
 
 StoredModel::StoredModel(ConfigNode tree)
-    : tree_(std::move(tree)), config_(read_experiment_config(tree_)), datasets_(config_.datasets) {}
+    : tree_(std::move(tree)), config_(read_experiment_config(tree_)), datasets_(config_) {}
 
 StoredModel StoredModel::from_config(const ConfigNode& tree, const std::string& model,
                                      const std::string& stage) {
@@ -61,6 +61,7 @@ StoredModel StoredModel::from_config(const ConfigNode& tree, const std::string& 
     throw Mistake(fmt::format("say with --model which is meant: {}", fmt::join(names, ", ")));
   }
   stored.weights_.model = stored.config_.model(model.empty() ? names.front() : model).name;
+  stored.prefer_own_classes(/*is_binding=*/false);
   if (!stage.empty()) {
     stored.design_ = design_in_stage(tree, stored.config_, stored.config_.stage(stage).name, stored.name());
   }
@@ -76,6 +77,7 @@ StoredModel StoredModel::from_folder(const fs::path& folder, WeightsChoice choic
       throw Mistake(fmt::format("'{}' has no checkpoints to take those weights from", folder.string()));
     }
     StoredModel stored = from_config(tree, choice.model, {});
+    stored.prefer_own_classes(/*is_binding=*/true);
     stored.weights_.plain = read_safetensors(exported.safetensors());
     stored.design_ = fs::exists(exported.design()) ? load_config(exported.design()) : ConfigNode::map();
     return stored;
@@ -83,6 +85,7 @@ StoredModel StoredModel::from_folder(const fs::path& folder, WeightsChoice choic
   const std::vector<std::string> saved = saved_models(folder);
   choice.model = choice.model.empty() ? choose_model({}, saved) : choice.model;
   StoredModel stored = from_config(tree, choice.model, choice.stage);
+  stored.prefer_own_classes(/*is_binding=*/true);
   if (std::ranges::contains(saved, choice.model) || choice.picks_checkpoints()) {
     stored.weights_ = read_run_weights(folder, choice);
   } else if (const std::vector<Checkpoint> checkpoints = checkpoints_in(folder); !checkpoints.empty()) {
@@ -94,6 +97,10 @@ StoredModel StoredModel::from_folder(const fs::path& folder, WeightsChoice choic
     stored.design_ = design_in_stage(tree, stored.config_, stored.weights_.redesigned_in, choice.model);
   }
   return stored;
+}
+
+void StoredModel::prefer_own_classes(bool is_binding) {
+  datasets_.prefer_classes(config_.model(name()).value.standing_classes().names, is_binding);
 }
 
 const StageConfig* StoredModel::stage() const {
@@ -108,13 +115,19 @@ const StageConfig* StoredModel::stage() const {
 }
 
 void StoredModel::build(const Located<std::string>& dataset) {
+  if (!model_) {
+    build(*datasets_.load(dataset));
+  }
+}
+
+void StoredModel::build(const Dataset& data) {
   if (model_) {
     return;
   }
-  const std::shared_ptr<Dataset> data = datasets_.load(dataset);
-  model_ = build_model(config_.model(name()), shape_of(*data), config_.seed);
+  const Batch example = example_batch(data);
+  model_ = build_model(config_.model(name()), config_, example, &data);
   redesign_ = read_as<Redesign>(design_);
-  output_graph(model_, redesign_, example_batch(*data));  // Makes the adaptations.
+  output_graph(model_, redesign_, example);  // Makes the adaptations.
   load_weights();
 }
 
@@ -158,20 +171,47 @@ bool StoredModel::has_accuracy(const TestConfig& scoring) {
   return Scorer(name(), scoring_data(scoring)).add_accuracy(model_, redesign_).empty();
 }
 
-ScoreRecord StoredModel::score(const TestConfig& scoring) {
+Scorer StoredModel::scorer_for(const TestConfig& scoring) {
   // A run's config has the sizes that training took from its data, so that data need not be at hand.
   build(weights_.plain.empty() && !config_.stages.empty() ? home_dataset(config_, name()) : scoring.dataset);
-  Scorer scorer(name(), scoring_data(scoring));
-  if (const std::string obstacle = scorer.add_accuracy(model_, redesign_); !obstacle.empty()) {
+  return {name(), scoring_data(scoring)};
+}
+
+ScoreRecord StoredModel::score(const TestConfig& scoring, const std::shared_ptr<Guesses>& teacher) {
+  Scorer scorer = scorer_for(scoring);
+  if (const std::string obstacle = scorer.add_accuracy(model_, redesign_); !obstacle.empty() && !teacher) {
     throw Mistake(fmt::format("{} has no accuracy on '{}': {}", name(), scorer.dataset(), obstacle));
   }
+  if (teacher && !scorer.add_agreement(model_, redesign_, teacher)) {
+    throw Mistake(fmt::format("{} does not score the same classes as the other model", name()));
+  }
   const CheckpointInfo source = sources().empty() ? CheckpointInfo{} : sources().front();
+  Score score;
+  on_its_device([&](const Execution& execution) { score = scorer.run(execution); });
+  return {"validate", {source.stage, source.epoch, source.step}, scorer.dataset(), std::move(score)};
+}
+
+std::shared_ptr<Guesses> StoredModel::guesses(const TestConfig& scoring) {
+  Scorer scorer = scorer_for(scoring);
+  const std::shared_ptr<Guesses> kept = scorer.keep_guesses(model_, redesign_);
+  if (!kept) {
+    throw Mistake(fmt::format("{} gives no class scores on '{}'", name(), scorer.dataset()));
+  }
+  on_its_device([&](const Execution& execution) { kept->of(execution); });
+  return kept;
+}
+
+Graph StoredModel::graph_for(const Dataset& data) {
+  build(data);
+  return output_graph(model_, redesign_, example_batch(data));
+}
+
+void StoredModel::on_its_device(const std::function<void(const Execution&)>& work) const {
   const StageConfig* last = stage();
   const Execution execution = config_.execution(last != nullptr ? last->amp : std::nullopt);
   execution.place(model_->full_state());
-  Score score = scorer.run(execution);
+  work(execution);
   Execution{}.place(model_->full_state());  // Graphs are recorded on the host.
-  return {"validate", {source.stage, source.epoch, source.step}, scorer.dataset(), std::move(score)};
 }
 
 NamedTensors StoredModel::tensors() const {

@@ -17,10 +17,15 @@ class StoredModel {
 
   // Builds the model for this data, and puts its weights in. Once is enough.
   void build(const Located<std::string>& dataset);
+  void build(const Dataset& data);
   EvaluationData scoring_data(const TestConfig& scoring);
   bool has_accuracy(const TestConfig& scoring);
-  // Scores its accuracy. An output that is no set of class scores is a Mistake.
-  ScoreRecord score(const TestConfig& scoring);
+  // Scores its accuracy, and its agreement with any `teacher`. Having neither is a Mistake.
+  ScoreRecord score(const TestConfig& scoring, const std::shared_ptr<Guesses>& teacher = nullptr);
+  std::shared_ptr<Guesses> guesses(const TestConfig& scoring);
+  // Its output on this data, for which it is built if need be.
+  Graph graph_for(const Dataset& data);
+  void on_its_device(const std::function<void(const Execution&)>& work) const;
 
   const std::string& name() const { return weights_.model; }
   const ConfigNode& tree() const { return tree_; }
@@ -32,10 +37,13 @@ class StoredModel {
   const ConfigNode& design() const { return design_; }
   // Once built: the plain tensors, and those of the design's adaptations.
   NamedTensors tensors() const;
+  const std::vector<std::string>& class_names() const { return model_->class_names; }
 
  private:
   explicit StoredModel(ConfigNode tree);
+  void prefer_own_classes(bool is_binding);
   void load_weights();
+  Scorer scorer_for(const TestConfig& scoring);
 
   ConfigNode tree_;
   ExperimentConfig config_;

@@ -1,23 +1,11 @@
 #include "train/sweep_table.h"
 
-#include "core/text.h"
-
 namespace retort {
 namespace {
 
 TableRow followed_by(TableRow row, const TableRow& more) {
   row.append_range(more);
   return row;
-}
-
-// A spreadsheet would run text that starts like a formula, and take a first quote for its own. YAML has
-// already escaped tabs and line breaks.
-std::string tsv_cell(const std::string& text) {
-  return text.find_first_of("=+-@\"") == 0 && !parse_number(text) ? "'" + text : text;
-}
-
-std::string tsv_line(const TableRow& row) {
-  return fmt::format("{}\n", fmt::join(row | std::views::transform(tsv_cell), "\t"));
 }
 
 TableRow exact_cells(const ModelSummary& model) {

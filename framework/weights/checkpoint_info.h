@@ -21,6 +21,8 @@ struct Score {
   NamedList<double> values = {};
   // The value that decides which score is best.
   std::string ranked_by = {};
+  // Each class's top1, or NaN where it has no samples. Checkpoints do not keep it.
+  std::vector<double> by_class = {};
 
   void declare(Keys& keys);
 

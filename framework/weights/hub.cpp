@@ -79,8 +79,19 @@ class Repository {
     return *cached;
   }
 
+  // From the commit that the weights come from. Without the hub, the cache is taken to have all that there
+  // is.
+  std::optional<fs::path> beside_weights(const std::string& name) {
+    const fs::path file = weights().replace_filename(name);
+    if (!fs::exists(file) && !settings_.offline && !is_cut_off_) {
+      fetch(fs::path(address_.files.front()).replace_filename(name));
+    }
+    return fs::exists(file) ? std::optional(file) : std::nullopt;
+  }
+
  private:
-  void warn_of_cached_copy(const std::exception& cause) const {
+  void warn_of_cached_copy(const std::exception& cause) {
+    is_cut_off_ = true;
     log_warning(fmt::format("using the cached copy of {}: {}", text_, cause.what()));
   }
 
@@ -183,10 +194,15 @@ class Repository {
   HubSettings settings_ = HubSettings::from_environment();
   HubCache cache_{settings_.cache, address_.owner, address_.name};
   std::string commit_;
+  bool is_cut_off_ = false;
 };
 
 }  // namespace
 
 fs::path fetch_hub_weights(const std::string& address) { return Repository(address).weights(); }
+
+std::optional<fs::path> fetch_hub_file_beside(const std::string& address, const std::string& name) {
+  return Repository(address).beside_weights(name);
+}
 
 }  // namespace retort

@@ -69,17 +69,35 @@ Mistake misfit(std::string_view origin, const std::vector<std::string>& faults, 
   return Mistake(fmt::format("{} do not fit the model\n  {}", origin, fmt::join(faults, "\n  ")), hint);
 }
 
-LoadReport load_selected(const WeightsSource& source, const NamedTensors& destination) {
+// In words, how the source's head differs; empty unless it is the same but for the number of classes.
+std::string change_of_head(const std::vector<std::string>& head, const NamedTensors& from,
+                           const NamedTensors& into) {
+  const auto has_other_classes = [&](const std::string& name) {
+    const at::IntArrayRef wanted = into.at(name).sizes();
+    const at::IntArrayRef given = from.contains(name) ? from.at(name).sizes() : at::IntArrayRef();
+    return !given.empty() && given[0] != wanted[0] && given.slice(1) == wanted.slice(1);
+  };
+  return head.empty() || !std::ranges::all_of(head, has_other_classes)
+             ? ""
+             : fmt::format("a new head for {} classes, in place of {}", into.at(head[0]).size(0),
+                           from.at(head[0]).size(0));
+}
+
+LoadReport load_selected(const WeightsSource& source, const NamedTensors& destination,
+                         const std::vector<std::string>& head) {
   std::vector<std::string> names = names_of(destination);
   check_patterns("modules", source.modules, names, "the model");
   const NamedTensors from = source.read();
   std::ranges::copy(names_of(from), std::back_inserter(names));
   check_patterns("skip", source.skip, names, "the model or its weights");
 
+  const std::string new_head = change_of_head(head, from, destination);
   const LoadPlan plan(from, destination, [&](const std::string& name) {
-    return (source.modules.empty() || fits_any(name, source.modules)) && !fits_any(name, source.skip);
+    return (source.modules.empty() || fits_any(name, source.modules)) && !fits_any(name, source.skip) &&
+           (new_head.empty() || !std::ranges::contains(head, name));
   });
-  const LoadReport& report = plan.report();
+  LoadReport report = plan.report();
+  report.new_head = new_head;
   std::vector<std::string> faults = plan.faults(source.strict || report.loaded.empty());
   if (faults.empty() && report.loaded.empty()) {
     faults.emplace_back("nothing is selected");
@@ -102,12 +120,13 @@ std::string LoadReport::summary() const {
       text += fmt::format("; {} {}: {}", label, names->size(), list_some(*names));
     }
   }
-  return text;
+  return new_head.empty() ? text : text + "; " + new_head;
 }
 
-LoadReport load_weights(const WeightsSource& source, const NamedTensors& destination) {
+LoadReport load_weights(const WeightsSource& source, const NamedTensors& destination,
+                        const std::vector<std::string>& head) {
   try {
-    return source.is_random() ? LoadReport{} : load_selected(source, destination);
+    return source.is_random() ? LoadReport{} : load_selected(source, destination, head);
   } catch (const Mistake& mistake) {
     throw mistake.at(source.where);
   }

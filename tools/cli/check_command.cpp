@@ -1,6 +1,6 @@
 #include "tools/cli/commands.h"
 #include "tools/cli/shared_options.h"
-#include "train/parent.h"
+#include "train/config_completion.h"
 #include "train/plan.h"
 #include "train/sweep.h"
 
@@ -8,7 +8,7 @@ namespace retort::cli {
 namespace {
 
 std::string plan_of(const ConfigNode& config) {
-  return describe_experiment(assemble_experiment(inherit_from_parent(config)));
+  return describe_experiment(assemble_experiment(complete_config(config)));
 }
 
 std::string plan_of(const Sweep& sweep) {

@@ -4,8 +4,8 @@
 #include "tools/cli/commands.h"
 #include "tools/cli/module_table.h"
 #include "tools/cli/shared_options.h"
+#include "train/config_completion.h"
 #include "train/export_layout.h"
-#include "train/parent.h"
 #include "train/run_config.h"
 #include "weights/run_layout.h"
 #include "weights/run_weights.h"
@@ -62,7 +62,7 @@ std::string describe(const Arguments& arguments) {
                         parse_shape(arguments.text("shape")));
   };
   if (arguments.has("config")) {
-    return modules_in(inherit_from_parent(config_from(arguments)));
+    return modules_in(complete_config(config_from(arguments)));
   }
   if (arguments.has("model") && (is_run_or_checkpoint(path) || ExportLayout{path}.exists())) {
     return modules_in(load_run_config(path, arguments.all("set")));

@@ -32,11 +32,10 @@ std::string module_table(const ConfigNode& tree, const std::string& model, const
   const StoredModel stored = StoredModel::from_config(tree, model, stage);
   const ExperimentConfig& config = stored.config();
   Batch example;
-  DataShape data{sample_shape, std::nullopt};
+  std::shared_ptr<Dataset> data;
   if (sample_shape.empty()) {
-    const auto dataset = Datasets(config.datasets).load(home_dataset(config, stored.name()));
-    example = example_batch(*dataset);
-    data = shape_of(*dataset);
+    data = Datasets(config).load(home_dataset(config, stored.name()));
+    example = example_batch(*data);
   } else {
     example["inputs"] = at::stack({at::zeros(sample_shape), at::zeros(sample_shape)});
   }
@@ -44,7 +43,7 @@ std::string module_table(const ConfigNode& tree, const std::string& model, const
   Models models;
   for (const auto& entry : config.models) {
     if (entry.name == stored.name() || !stage.empty()) {
-      models.push_back(build_model(entry, data, config.seed));
+      models.push_back(build_model(entry, config, example, data.get()));
     }
   }
   Model& built = require_model(models, stored.name());

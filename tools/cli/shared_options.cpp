@@ -1,11 +1,14 @@
 #include "tools/cli/shared_options.h"
 
 #include "config/document.h"
+#include "train/config_completion.h"
 #include "train/run_config.h"
 
 namespace retort::cli {
 
 Option config_option() { return {"config", "FILE", "the experiment's YAML file"}; }
+
+Option run_option() { return {"run", "DIR", "a run, checkpoint or export, in place of --config"}; }
 
 Option set_option() {
   return {"set", "KEY=VALUE", "changes one value, as in stages.distil.epochs=5; may be repeated",
@@ -38,6 +41,21 @@ WeightsChoice choice_from(const Arguments& arguments) {
           .average = arguments.count("average", 1).value_or(1),
           .step = arguments.count("step", 0),
           .stage = arguments.text("stage")};
+}
+
+StoredModel open_model(const Arguments& arguments) {
+  const WeightsChoice choice = choice_from(arguments);
+  if (arguments.has("config") == arguments.has("run")) {
+    throw Mistake("give either --config or --run");
+  }
+  if (arguments.has("run")) {
+    return StoredModel::from_folder(arguments.text("run"), choice, arguments.all("set"));
+  }
+  if (choice.picks_checkpoints()) {
+    throw Mistake("--best, --ema, --average and --step choose among a run's weights, so they need --run");
+  }
+  return StoredModel::from_config(complete_config(config_from(arguments), nullptr, choice.model),
+                                  choice.model, choice.stage);
 }
 
 }  // namespace retort::cli

@@ -2,7 +2,7 @@
 #include "distributed/membership.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/shared_options.h"
-#include "train/parent.h"
+#include "train/config_completion.h"
 #include "train/store/filling.h"
 #include "train/sweep_grid.h"
 
@@ -14,7 +14,7 @@ int fill_ahead(const Arguments& arguments, const ProcessGroup& group) {
   const std::optional<Sweep> sweep = take_sweep(config, std::bind_front(config_from, arguments));
   bool has_filled = false;
   const auto fill = [&](const ConfigNode& tree) {
-    has_filled = fill_store(assemble_experiment(inherit_from_parent(tree), nullptr, group)) || has_filled;
+    has_filled = fill_store(assemble_experiment(complete_config(tree), nullptr, group)) || has_filled;
   };
   if (sweep) {
     std::ranges::for_each(sweep->variants, fill, &Variant::config);

@@ -148,7 +148,7 @@ Samples TensorsDataset::read(const std::vector<fs::path>& files) const {
   const fs::path& path = files.front();
   const NamedTensors arrays = read_arrays(path);
   const at::Tensor inputs = Array(arrays, "inputs", path).as_inputs();
-  Samples samples{{{"inputs", inputs}}, std::nullopt};
+  Samples samples{{{"inputs", inputs}}, std::nullopt, /*knows_all_classes=*/false};
   if (arrays.contains("labels")) {
     samples.tensors["labels"] = Array(arrays, "labels", path).as_labels(inputs);
     samples.num_classes = count_classes(samples.tensors["labels"]);

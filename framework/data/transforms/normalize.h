@@ -21,6 +21,9 @@ class Normalize : public Transform {
     return normalize_pixels(images, means, per_channel(deviations_, images, "std"));
   }
 
+  const std::vector<double>& means() const { return means_; }
+  const std::vector<double>& deviations() const { return deviations_; }
+
  private:
   std::vector<double> means_;
   std::vector<double> deviations_;

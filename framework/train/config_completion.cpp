@@ -1,0 +1,162 @@
+#include "train/config_completion.h"
+
+#include "config/building.h"
+#include "config/document.h"
+#include "config/merge.h"
+#include "data/normalization.h"
+#include "train/datasets.h"
+#include "train/export_layout.h"
+#include "train/parent.h"
+#include "train/run_config.h"
+#include "weights/model_card.h"
+#include "weights/run_weights.h"
+
+namespace retort {
+namespace {
+
+void place_at(ConfigNode& node, const Location& where) {
+  node.where = where;
+  for (ConfigNode& child : node.children) {
+    place_at(child, where);
+  }
+}
+
+ConfigNode traits_in(ConfigNode model) {
+  std::erase_if(model.children, [](const ConfigNode& key) {
+    return key.key != "preprocessing" && key.key != "default_preprocessing" && key.key != "classes";
+  });
+  return model;
+}
+
+// Of a model out of a run or an export, as it was trained.
+ConfigNode stored_traits(const WeightsSource& source) {
+  const ConfigNode tree = load_run_config(source.path);
+  const ConfigNode& models = *tree.find("models");
+  const std::vector<std::string> saved =
+      is_run_or_checkpoint(source.path) ? saved_models(source.path) : std::vector{models.children.at(0).key};
+  const std::string name = source.model.empty() && saved.size() == 1 ? saved.front() : source.model;
+  if (models.find(name) == nullptr) {
+    return ConfigNode::map();  // Loading the weights will name the mistake.
+  }
+  ConfigNode traits = traits_in(*models.find(name));
+  if (traits.find("preprocessing") == nullptr && traits.find("default_preprocessing") == nullptr) {
+    return traits;
+  }
+  const ExperimentConfig config = read_experiment_config(tree);
+  const Normalization seen =
+      normalization_of(*require_named(config.datasets, "dataset", home_dataset(config, name)).value);
+  if (!seen.mean.empty() && config.model(name).value.input.own.mean.empty()) {
+    const ConfigNode own = map_of({{"mean", tree_of(seen.mean)}, {"std", tree_of(seen.deviation)}});
+    const ConfigNode* given = traits.find("preprocessing");
+    traits.set("preprocessing",
+               given != nullptr ? merge(expand_shorthand(*given, Preprocessing::kShorthand), own) : own);
+  }
+  return traits;
+}
+
+ModelCard card_of(const WeightsSource& source) {
+  if (std::error_code ignored; source.is_local() && !fs::exists(source.path, ignored)) {
+    throw missing_path(source.path).at(source.where);
+  }
+  const bool is_stored =
+      source.is_local() && (is_run_or_checkpoint(source.path) || ExportLayout{source.path}.exists());
+  return is_stored ? ModelCard{.traits = stored_traits(source)} : read_model_card(source);
+}
+
+void check_type(const ModelCard& card, const WeightsSource& source) {
+  const std::string type = card.architecture.text_of("type");
+  if (type.empty()) {
+    throw Mistake(source.where,
+                  fmt::format("'type' is required, since no config.json says what {} is", source.path),
+                  "`retort list model` lists the choices");
+  }
+  if (!std::ranges::contains(registry().names(Architecture::kKind), type)) {
+    throw Mistake(source.where, fmt::format("{} is a '{}', which Retort does not have", source.path, type),
+                  "save it from Python for `type: torchscript` or `type: aot_inductor`");
+  }
+}
+
+void describe_model(ConfigNode& model, const ConfigNode* resumed_model) {
+  const ConfigNode* weights = model.find("weights");
+  WeightsSource source;
+  // Reading the whole config reports a mistake here together with any others.
+  if (weights == nullptr || weights->is_null() ||
+      !Mistakes().attempt({}, [&] { source = read_as<WeightsSource>(*weights); }) || source.is_random()) {
+    return;
+  }
+  const std::string type = model.text_of("type");
+  ConfigNode described = ConfigNode::map();
+  try {
+    const ModelCard card = card_of(source);
+    if (type.empty()) {
+      check_type(card, source);
+    }
+    const bool is_that_type = type.empty() || type == card.architecture.text_of("type");
+    described = is_that_type ? merge(card.architecture, card.traits) : card.traits;
+  } catch (const std::exception&) {
+    // A checkpoint may make the source needless. If a typed model's is missing, loading it will say so.
+    if (std::error_code ignored; resumed_model != nullptr) {
+      described = type.empty() ? *resumed_model : traits_in(*resumed_model);
+    } else if (type.empty() || !source.is_local() || fs::exists(source.path, ignored)) {
+      throw;
+    }
+  }
+  place_at(described, source.where);
+  for (const ConfigNode& key : described.children) {
+    if (const ConfigNode* own = model.find(key.key); own == nullptr) {
+      model.set(key.key, key);
+    } else if (key.key == "preprocessing") {
+      model.set(key.key, merge(expand_shorthand(key, Preprocessing::kShorthand),
+                               expand_shorthand(*own, Preprocessing::kShorthand)));
+    }
+  }
+}
+
+void describe_models(ConfigNode& tree, const Checkpoint* resumed) {
+  ConfigNode* models = tree.find("models");
+  if (models == nullptr || !models->is_map()) {
+    return;
+  }
+  const ConfigNode earlier = resumed != nullptr ? *resumed->config().find("models") : ConfigNode::map();
+  Mistakes mistakes;
+  for (ConfigNode& model : models->children) {
+    mistakes.attempt(model.where, [&] { describe_model(model, earlier.find(model.key)); });
+  }
+  mistakes.raise();
+}
+
+void frame_photos(ConfigNode& tree, const std::string& favoured) {
+  const ExperimentConfig config = read_experiment_config(tree);
+  Preprocessing chosen;
+  const auto area = [](const Shape& size) { return size.empty() ? 0 : size.front() * size.back(); };
+  for (const auto& [name, model, where] : config.models) {
+    const Preprocessing own = model.preprocessing();
+    if (name == favoured && !own.size.empty()) {
+      chosen = own;
+      break;
+    }
+    chosen = area(own.size) > area(chosen.size) ? own : chosen;
+  }
+  for (const auto& [name, dataset, where] : config.datasets) {
+    if (!chosen.size.empty() && dataset->lacks_framing()) {
+      ConfigNode& entry = *tree.find("datasets")->find(name);
+      ConfigNode transforms = chosen.framing();
+      place_at(transforms, where);
+      if (const ConfigNode* own = entry.find("transforms"); own != nullptr && !own->is_null()) {
+        transforms.children.append_range(read_as<std::vector<ConfigNode>>(*own));
+      }
+      entry.set("transforms", transforms);
+    }
+  }
+}
+
+}  // namespace
+
+ConfigNode complete_config(const ConfigNode& given, const Checkpoint* resumed, const std::string& model) {
+  ConfigNode tree = inherit_from_parent(given, resumed);
+  describe_models(tree, resumed);
+  frame_photos(tree, model);
+  return tree;
+}
+
+}  // namespace retort
