@@ -14,12 +14,12 @@ inline constexpr const char* kVerbatimEntry = "verbatim";
 struct Preprocessing {
   static constexpr std::string_view kShorthand = "size";
 
-  Shape size;
-  std::vector<double> mean;
-  std::vector<double> deviation;
-  std::string interpolation;
-  std::optional<double> crop_fraction;
-  std::optional<bool> squash;
+  Shape size = {};
+  std::vector<double> mean = {};
+  std::vector<double> deviation = {};
+  std::string interpolation = {};
+  std::optional<double> crop_fraction = {};
+  std::optional<bool> squash = {};
 
   void declare(Keys& keys);
 

@@ -54,6 +54,10 @@ ConfigNode config_of(const StoredModel& model) {
       config.set(key, *value);
     }
   }
+  // So that `eval` and `predict` prepare samples as validation did.
+  if (const std::optional<TestConfig> scoring = model.usual_scoring()) {
+    config.set("test", map_of({{"dataset", tree_of(scoring->dataset.value)}}));
+  }
   ConfigNode keys = *model.tree().find("models")->find(model.name());
   keys.erase("weights");
   config.set("models", map_of({{model.name(), keys}}));

@@ -114,6 +114,11 @@ const StageConfig* StoredModel::stage() const {
   return found;
 }
 
+std::optional<TestConfig> StoredModel::usual_scoring() const {
+  const StageConfig* last = stage();
+  return last != nullptr && last->validate ? std::optional<TestConfig>(*last->validate) : config_.test;
+}
+
 void StoredModel::build(const Located<std::string>& dataset) {
   if (!model_) {
     build(*datasets_.load(dataset));

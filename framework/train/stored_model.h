@@ -33,6 +33,8 @@ class StoredModel {
   const std::vector<CheckpointInfo>& sources() const { return weights_.sources; }
   // The stage that its weights come from, if any.
   const StageConfig* stage() const;
+  // That stage's validation, or else the test.
+  std::optional<TestConfig> usual_scoring() const;
   // The `sequential` and `adaptations` that it runs with; an empty map for the plain model.
   const ConfigNode& design() const { return design_; }
   // Once built: the plain tensors, and those of the design's adaptations.

@@ -25,6 +25,9 @@ cxxopts::ParseResult parse(const std::vector<std::string>& words, const std::vec
   parser.allow_unrecognised_options();
   std::vector<std::string> positionals;
   for (const Option& option : options) {
+    if (option.kind == Option::Kind::kRest) {
+      continue;
+    }
     parser.add_options()(
         option.name, option.help,
         option.kind == Option::Kind::kSwitch ? cxxopts::value<bool>() : cxxopts::value<std::string>());
@@ -46,8 +49,12 @@ cxxopts::ParseResult parse(const std::vector<std::string>& words, const std::vec
 
 Arguments::Arguments(const std::vector<std::string>& words, const std::vector<Option>& options) {
   const cxxopts::ParseResult result = parse(with_hyphens(words), options);
-  if (!result.unmatched().empty()) {
-    const std::string& word = result.unmatched().front();
+  const auto rest = std::ranges::find(options, Option::Kind::kRest, &Option::kind);
+  for (const std::string& word : result.unmatched()) {
+    if (rest != options.end() && !word.starts_with('-')) {
+      values_[rest->name].push_back(word);
+      continue;
+    }
     std::vector<std::string> names;
     std::ranges::transform(options, std::back_inserter(names),
                            [](const Option& option) { return "--" + option.name; });

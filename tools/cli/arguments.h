@@ -11,7 +11,7 @@
 namespace retort::cli {
 
 struct Option {
-  enum class Kind : uint8_t { kValue, kRepeated, kSwitch, kPositional };
+  enum class Kind : uint8_t { kValue, kRepeated, kSwitch, kPositional, kRest };
 
   std::string name;
   // What the help calls its value, such as "FILE".

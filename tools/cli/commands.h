@@ -21,6 +21,7 @@ Command store_command();
 Command inspect_command();
 Command list_command();
 Command eval_command();
+Command predict_command();
 Command export_command();
 Command convert_command();
 

@@ -25,7 +25,7 @@ std::string help(const Command& command) {
   std::string positionals;
   std::vector<TableRow> rows;
   for (const Option& option : command.options) {
-    const bool is_positional = option.kind == Option::Kind::kPositional;
+    const bool is_positional = option.kind == Option::Kind::kPositional || option.kind == Option::Kind::kRest;
     positionals += is_positional ? " " + option.value_name : "";
     rows.push_back(
         {is_positional ? "  " + option.value_name : fmt::format("  --{} {}", option.name, option.value_name),
@@ -38,7 +38,7 @@ std::string help(const Command& command) {
 int dispatch(const std::vector<std::string>& words) {
   const std::vector<Command> commands{train_command(), launch_command(),  check_command(),
                                       store_command(), inspect_command(), list_command(),
-                                      eval_command(),  export_command(),  convert_command()};
+                                      eval_command(), predict_command(), export_command(),  convert_command()};
   const bool wants_help = std::ranges::contains(words, "--help") || std::ranges::contains(words, "-h");
   if (std::ranges::contains(words, "--version")) {
     fmt::print("retort {} (LibTorch {})\n", retort_version(), libtorch_version());

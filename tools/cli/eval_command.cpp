@@ -7,10 +7,7 @@ namespace retort::cli {
 namespace {
 
 TestConfig scoring_for(const Arguments& arguments, const StoredModel& model) {
-  TestConfig scoring = model.config().test.value_or(TestConfig{});
-  if (const StageConfig* stage = model.stage(); stage != nullptr && stage->validate) {
-    scoring = static_cast<const TestConfig&>(*stage->validate);
-  }
+  TestConfig scoring = model.usual_scoring().value_or(TestConfig{});
   if (arguments.has("dataset") || scoring.dataset.value.empty()) {
     scoring.dataset = {arguments.required("dataset"), {"--dataset", 0, 0, {}}};
   }
