@@ -7,18 +7,16 @@
 namespace retort {
 namespace {
 
-class ConvNet : public Architecture {
-  void declare(Keys& keys) override {
+class ConvNet : public ImageClassifier {
+  void declare_own(Keys& keys) override {
     keys.optional("channels", channels_, "the width of each block; every block halves the image").at_least(1);
     head_.declare(keys);
-    sizes_.declare(keys);
   }
 
-  std::shared_ptr<Module> build(const DataShape& data) override {
-    sizes_.resolve(data);
+  std::shared_ptr<Module> make(const Shape& image, int64_t classes) const override {
     auto model = std::make_shared<Sequential>("ConvNet");
     auto& features = model->add<Sequential>("features");
-    Shape shape{*sizes_.in_channels, data.sample[1], data.sample[2]};
+    Shape shape = image;
     for (const int64_t width : channels_) {
       auto& block = features.append<Sequential>();
       block.add<Conv2d>("conv", ConvOptions{.in_channels = shape[0],
@@ -32,16 +30,15 @@ class ConvNet : public Architecture {
       shape = {width, shape[1] / 2, shape[2] / 2};
     }
     if (c10::multiply_integers(shape) == 0) {
-      throw Mistake(fmt::format("{} blocks halve a {}x{} image to nothing", channels_.size(), data.sample[1],
-                                data.sample[2]));
+      throw Mistake(fmt::format("{} blocks halve a {}x{} image to nothing", channels_.size(), image[1],
+                                image[2]));
     }
-    head_.add_to(*model, c10::multiply_integers(shape), *sizes_.num_classes);
+    head_.add_to(*model, c10::multiply_integers(shape), classes);
     return model;
   }
 
   Shape channels_{32, 64};
   DenseHead head_;
-  ImageClassifierSizes sizes_;
 };
 
 }  // namespace

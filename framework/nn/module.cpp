@@ -1,5 +1,6 @@
 #include "nn/module.h"
 
+#include "nn/composition.h"
 #include "nn/recorder.h"
 
 namespace retort {
@@ -21,12 +22,6 @@ Value Layer::forward(const Values& inputs) {
   return inputs.front().recorder->add_node(std::static_pointer_cast<const Layer>(shared_from_this()), inputs);
 }
 
-Value Sequential::forward(const Values& inputs) {
-  Value value = inputs.front();
-  for (const Child& child : children()) {
-    value = (*child.module)(value);
-  }
-  return value;
-}
+Value Sequential::forward(const Values& inputs) { return run_in_order(children(), inputs.front()); }
 
 }  // namespace retort

@@ -21,10 +21,19 @@ std::vector<PlacedModule> modules_of(Module& root) {
   return found;
 }
 
+std::string tensor_path(const std::string& path, const std::string& own_name) {
+  if (!own_name.starts_with(kInParent)) {
+    return join_path(path, own_name);
+  }
+  return path.substr(0, path.rfind('.') + 1) + own_name.substr(kInParent.size());
+}
+
 NamedTensors parameters_of(Module& root) {
   NamedTensors parameters;
   for (const auto& [path, module] : modules_of(root)) {
-    insert_with_prefix(parameters, path, module->own_parameters());
+    for (const auto& [name, tensor] : module->own_parameters()) {
+      parameters[tensor_path(path, name)] = tensor;
+    }
   }
   return parameters;
 }

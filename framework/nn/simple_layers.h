@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "nn/activation.h"
 #include "nn/module.h"
 
 namespace retort {
@@ -24,10 +25,19 @@ class Function : public Layer {
   std::string axes_;
 };
 
-// ReLU and Add have classes of their own so that fusion can recognise them.
-class ReLU : public Function {
+at::Tensor activate(const at::Tensor& input, Activation activation);
+
+// Activations and Add have classes of their own so that fusion can recognise them.
+class Activate : public Function {
  public:
-  ReLU();
+  explicit Activate(Activation kind);
+
+  const Activation activation;
+};
+
+class ReLU : public Activate {
+ public:
+  ReLU() : Activate(Activation::kRelu) {}
 };
 
 class Add : public Function {
@@ -43,7 +53,24 @@ class Flatten : public Function {
 
 class AdaptiveAvgPool2d : public Function {
  public:
-  explicit AdaptiveAvgPool2d(const Shape& output_size);
+  explicit AdaptiveAvgPool2d(const Shape& size);
+
+  const Shape output_size;
+};
+
+// Square windows that lie side by side.
+class AvgPool2d : public Function {
+ public:
+  explicit AvgPool2d(int64_t size);
+};
+
+// Square windows, with the same stride and padding on both axes.
+struct PoolWindows {
+  int64_t size;
+  int64_t stride;
+  int64_t padding;
+
+  bool operator==(const PoolWindows&) const = default;
 };
 
 class MaxPool2d : public Function {
@@ -51,22 +78,35 @@ class MaxPool2d : public Function {
   MaxPool2d(const Shape& kernel_size, const Shape& stride, const Shape& padding);
 
   // Whether the windows are 2x2 and side by side.
-  bool halves() const { return halves_; }
+  bool halves() const { return windows == PoolWindows{2, 2, 0}; }
 
- private:
-  bool halves_;
+  // Empty if the two axes differ.
+  const std::optional<PoolWindows> windows;
 };
 
 class Dropout : public Layer {
  public:
-  explicit Dropout(double probability) : Layer("Dropout"), probability_(probability) {}
+  explicit Dropout(double probability, std::string type = "Dropout")
+      : Layer(std::move(type)), probability_(probability) {}
 
   at::Tensor compute(const Tensors& inputs, const LayerCall& call) const override;
 
+  double probability() const { return probability_; }
   bool drops() const { return probability_ > 0; }
 
  private:
+  virtual Shape mask_shape(const at::Tensor& input) const { return input.sizes().vec(); }
+
   double probability_;
+};
+
+// Drops whole samples.
+class StochasticDepth : public Dropout {
+ public:
+  explicit StochasticDepth(double probability) : Dropout(probability, "StochasticDepth") {}
+
+ private:
+  Shape mask_shape(const at::Tensor& input) const override;
 };
 
 // Records a layer that is no child of the model, as PyTorch's functional calls are.

@@ -3,13 +3,12 @@
 namespace retort {
 namespace {
 
-// PyTorch's default. Values are drawn apart and copied, so they do not depend on device or memory format.
-void fill_uniform(const at::Tensor& weight, const at::Tensor& bias, const at::Generator& generator) {
-  const double bound = 1 / std::sqrt(static_cast<double>(weight[0].numel()));
-  for (const at::Tensor& tensor : {weight, bias}) {
-    if (tensor.defined()) {
-      tensor.copy_(at::empty(tensor.sizes()).uniform_(-bound, bound, generator));
-    }
+void draw_weights(const at::Tensor& weight, const at::Tensor& bias, const Initialization& init,
+                  const at::Generator& generator) {
+  const Fill usual = fills::uniform(1 / std::sqrt(static_cast<double>(weight[0].numel())));
+  draw(weight, init.weight ? init.weight : usual, generator);
+  if (bias.defined()) {
+    draw(bias, init.bias ? init.bias : usual, generator);
   }
 }
 
@@ -18,7 +17,7 @@ void fill_uniform(const at::Tensor& weight, const at::Tensor& bias, const at::Ge
 Conv2d::Conv2d(ConvOptions settings)
     : Layer("Conv2d"),
       options(std::move(settings)),
-      weight(add_parameter("weight", at::zeros({options.out_channels, options.in_channels / options.groups,
+      weight(add_parameter("weight", at::empty({options.out_channels, options.in_channels / options.groups,
                                                 options.kernel_size[0], options.kernel_size[1]}))),
       bias(options.bias ? add_parameter("bias", at::zeros({options.out_channels})) : at::Tensor()) {}
 
@@ -31,21 +30,22 @@ at::Tensor Conv2d::compute_with(const at::Tensor& input, const at::Tensor& weigh
 }
 
 void Conv2d::initialize(const at::Generator& generator) {
-  fill_uniform(weight, bias, generator);
-  if (options.init == ConvOptions::Init::kKaimingFanOut) {
-    const auto fan_out =
-        static_cast<double>(options.out_channels * options.kernel_size[0] * options.kernel_size[1]);
-    weight.copy_(at::empty(weight.sizes()).normal_(0, std::sqrt(2 / fan_out), generator));
+  // The usual draw comes first in any case, as in PyTorch. What a seed gives depends on it.
+  draw_weights(weight, bias, {.bias = options.init.bias}, generator);
+  if (options.init.weight) {
+    draw(weight, options.init.weight, generator);
   }
 }
 
-Linear::Linear(int64_t in_features, int64_t out_features, bool has_bias)
-    : Linear(at::zeros({out_features, in_features}), has_bias) {}
+Linear::Linear(int64_t in_features, int64_t out_features, bool has_bias, Initialization init,
+               const std::string& tensor_prefix)
+    : Linear(at::empty({out_features, in_features}), has_bias, std::move(init), tensor_prefix) {}
 
-Linear::Linear(const at::Tensor& tied_weight, bool has_bias)
+Linear::Linear(const at::Tensor& tied_weight, bool has_bias, Initialization init, const std::string& tensor_prefix)
     : Layer("Linear"),
-      weight(add_parameter("weight", tied_weight)),
-      bias(has_bias ? add_parameter("bias", at::zeros({weight.size(0)})) : at::Tensor()) {}
+      weight(add_parameter(tensor_prefix + "weight", tied_weight)),
+      bias(has_bias ? add_parameter(tensor_prefix + "bias", at::zeros({weight.size(0)})) : at::Tensor()),
+      init_(std::move(init)) {}
 
 at::Tensor Linear::compute_with(const at::Tensor& input, const at::Tensor& weights,
                                 const at::Tensor& biases) const {
@@ -54,6 +54,6 @@ at::Tensor Linear::compute_with(const at::Tensor& input, const at::Tensor& weigh
   return at::linear(input, weights, biases);
 }
 
-void Linear::initialize(const at::Generator& generator) { fill_uniform(weight, bias, generator); }
+void Linear::initialize(const at::Generator& generator) { draw_weights(weight, bias, init_, generator); }
 
 }  // namespace retort

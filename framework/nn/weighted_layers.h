@@ -1,12 +1,11 @@
 #pragma once
 
+#include "nn/fills.h"
 #include "nn/module.h"
 
 namespace retort {
 
 struct ConvOptions {
-  enum class Init : uint8_t { kUniform, kKaimingFanOut };
-
   int64_t in_channels = 0;
   int64_t out_channels = 0;
   Shape kernel_size{1, 1};
@@ -15,9 +14,10 @@ struct ConvOptions {
   Shape dilation{1, 1};
   int64_t groups = 1;
   bool bias = true;
-  Init init = Init::kUniform;
+  Initialization init = {};
 };
 
+// Like Linear's, its weight has no values until it is initialised or set.
 class Conv2d : public Layer {
  public:
   explicit Conv2d(ConvOptions settings);
@@ -36,9 +36,10 @@ class Conv2d : public Layer {
 
 class Linear : public Layer {
  public:
-  Linear(int64_t in_features, int64_t out_features, bool has_bias = true);
+  // `tensor_prefix` goes before the names `weight` and `bias`.
+  Linear(int64_t in_features, int64_t out_features, bool has_bias = true, Initialization init = {}, const std::string& tensor_prefix = {});
   // Shares `tied_weight`, of shape [out, in], with another layer.
-  Linear(const at::Tensor& tied_weight, bool has_bias);
+  Linear(const at::Tensor& tied_weight, bool has_bias, Initialization init = {}, const std::string& tensor_prefix = {});
 
   at::Tensor compute(const Tensors& inputs, const LayerCall& /*call*/) const override {
     return compute_with(inputs[0], weight, bias);
@@ -49,6 +50,9 @@ class Linear : public Layer {
 
   const at::Tensor weight;
   const at::Tensor bias;
+
+ private:
+  Initialization init_;
 };
 
 }  // namespace retort

@@ -1,6 +1,7 @@
 #include "passes/folding.h"
 
 #include "nn/norm_layers.h"
+#include "nn/simple_layers.h"
 #include "nn/weighted_layers.h"
 #include "passes/pruning.h"
 #include "passes/readers.h"
@@ -36,6 +37,20 @@ Graph fold_batch_norms(Graph graph) {
       next.inputs = node.inputs;
     }
   }
+  return prune(graph);
+}
+
+Graph skip_idle_dropouts(Graph graph) {
+  const auto skip = [&](ValueId& id) {
+    const Node& node = graph.nodes[id];
+    if (const auto* dropout = node.layer_as<Dropout>(); dropout != nullptr && !(node.training && dropout->drops())) {
+      id = node.inputs.front();
+    }
+  };
+  for (Node& node : graph.nodes) {
+    std::ranges::for_each(node.inputs, skip);
+  }
+  std::ranges::for_each(graph.outputs, skip);
   return prune(graph);
 }
 

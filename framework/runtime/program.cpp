@@ -10,6 +10,7 @@
 #include "runtime/cpu_convolution.h"
 #include "runtime/emulation.h"
 #include "runtime/fixed_linear.h"
+#include "runtime/fused_attention.h"
 #include "runtime/fused_batch_norm.h"
 #include "runtime/halving_pool.h"
 #include "runtime/packed_convolution.h"
@@ -64,7 +65,7 @@ Graph Program::rewrite(Graph graph) {
   if (!execution_.optimize) {
     return graph;
   }
-  graph = fold_batch_norms(std::move(graph));
+  graph = fuse_attention(fold_batch_norms(skip_idle_dropouts(std::move(graph))), execution_);
   if (!execution_.device.is_cpu() && !execution_.uses_gpu_kernels) {
     return graph;
   }

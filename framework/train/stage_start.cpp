@@ -55,8 +55,12 @@ void StageStart::add_copy(Model& model, const CopyConfig& config, const Models& 
   const Model& source = require_model(models, config.model.value, where);
   std::vector<std::string> paths;
   for (const auto& [pattern, pattern_place] : config.modules) {
-    std::ranges::transform(model.select(pattern, pattern_place), std::back_inserter(paths),
-                           &PlacedModule::path);
+    for (const auto& [path, module] : model.select(pattern, pattern_place)) {
+      paths.push_back(path);
+      for (const auto& [name, tensor] : module->own_parameters()) {
+        paths.push_back(tensor_path(path, name));
+      }
+    }
   }
   const Copy copy{within_any(state_of(*source.root), paths), within_any(state_of(*model.root), paths)};
   if (&source == &model || copy.into.empty()) {
