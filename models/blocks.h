@@ -7,7 +7,8 @@
 // What several convolutional architectures share.
 namespace retort {
 
-// A square convolution that keeps the image's size but for its stride. The defaults suit one before BatchNorm.
+// A square convolution that keeps the image's size but for its stride. The defaults suit one before
+// BatchNorm.
 struct SquareConvolution {
   int64_t in_channels;
   int64_t out_channels;
@@ -21,8 +22,8 @@ struct SquareConvolution {
 };
 
 // Appends the convolution, BatchNorm and, unless it is none, the activation.
-void append_conv_norm(Sequential& layers, const SquareConvolution& conv, Activation activation = Activation::kNone,
-                      BatchNormOptions norm = {});
+void append_conv_norm(Sequential& layers, const SquareConvolution& conv,
+                      Activation activation = Activation::kNone, BatchNormOptions norm = {});
 
 // The 3x3 max-pooling that halves the image after a stem.
 void add_stem_pool(Module& model, const std::string& name);

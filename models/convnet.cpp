@@ -30,8 +30,8 @@ class ConvNet : public ImageClassifier {
       shape = {width, shape[1] / 2, shape[2] / 2};
     }
     if (c10::multiply_integers(shape) == 0) {
-      throw Mistake(fmt::format("{} blocks halve a {}x{} image to nothing", channels_.size(), image[1],
-                                image[2]));
+      throw Mistake(
+          fmt::format("{} blocks halve a {}x{} image to nothing", channels_.size(), image[1], image[2]));
     }
     head_.add_to(*model, c10::multiply_integers(shape), classes);
     return model;

@@ -99,12 +99,14 @@ void register_densenets(Registry& registry) {
                                                                    {161, {48, {6, 12, 36, 24}}},
                                                                    {169, {32, {6, 12, 32, 32}}},
                                                                    {201, {32, {6, 12, 48, 32}}}}) {
-    registry.add<DenseNet>(fmt::format("densenet{}", depth), fmt::format("torchvision's DenseNet-{}", depth), layout);
+    registry.add<DenseNet>(fmt::format("densenet{}", depth), fmt::format("torchvision's DenseNet-{}", depth),
+                           layout);
   }
   for (const auto& [growth, depth] : {std::pair{12, 100}, {24, 250}, {40, 190}}) {
-    registry.add<DenseNet>(fmt::format("densenet_bc_k{}_depth{}", growth, depth),
-                           fmt::format("The CIFAR DenseNet-BC of {} layers that grows by {} channels", depth, growth),
-                           DenseNetLayout{growth, Shape(3, (depth - 4) / 6), true});
+    registry.add<DenseNet>(
+        fmt::format("densenet_bc_k{}_depth{}", growth, depth),
+        fmt::format("The CIFAR DenseNet-BC of {} layers that grows by {} channels", depth, growth),
+        DenseNetLayout{growth, Shape(3, (depth - 4) / 6), true});
   }
 }
 

@@ -22,7 +22,8 @@ class EfficientNetB0 : public ImageClassifier {
                                                         {6, 5, 1, 112, 3},
                                                         {6, 5, 2, 192, 4},
                                                         {6, 3, 1, 320, 1}});
-  static constexpr int64_t kBlocks = std::ranges::fold_left(kGroups | std::views::transform(&Group::blocks), 0, std::plus());
+  static constexpr int64_t kBlocks =
+      std::ranges::fold_left(kGroups | std::views::transform(&Group::blocks), 0, std::plus());
 
   void declare_own(Keys& keys) override {
     declare_share(keys, "dropout", dropout_, "the share of features dropped before the last layer");
@@ -40,8 +41,8 @@ class EfficientNetB0 : public ImageClassifier {
     for (const Group& group : kGroups) {
       auto& blocks = features.append<Sequential>();
       for (int64_t index = 0; index < group.blocks; ++index, ++depth) {
-        const InvertedResidual::Layout layout{channels, channels * group.expansion, group.channels, group.size,
-                                              index == 0 ? group.stride : 1, kSilu};
+        const InvertedResidual::Layout layout{channels,   channels * group.expansion,    group.channels,
+                                              group.size, index == 0 ? group.stride : 1, kSilu};
         auto& block = blocks.append<InvertedResidual>("MBConv", "block", layout);
         block.body.append<SqueezeExcitation>(layout.expanded, channels / 4, kSilu, kSigmoid);
         channels = group.channels;

@@ -14,8 +14,13 @@ class MobileNetV2 : public ImageClassifier {
     int64_t stride;
   };
 
-  static constexpr auto kGroups = std::to_array<Group>(
-      {{1, 16, 1, 1}, {6, 24, 2, 2}, {6, 32, 3, 2}, {6, 64, 4, 2}, {6, 96, 3, 1}, {6, 160, 3, 2}, {6, 320, 1, 1}});
+  static constexpr auto kGroups = std::to_array<Group>({{1, 16, 1, 1},
+                                                        {6, 24, 2, 2},
+                                                        {6, 32, 3, 2},
+                                                        {6, 64, 4, 2},
+                                                        {6, 96, 3, 1},
+                                                        {6, 160, 3, 2},
+                                                        {6, 320, 1, 1}});
   static constexpr Activation kActivation = Activation::kRelu6;
 
   void declare_own(Keys& keys) override {
@@ -30,8 +35,9 @@ class MobileNetV2 : public ImageClassifier {
     features.append<ConvNormActivation>(SquareConvolution{image[0], channels, 3, 2}, kActivation);
     for (const Group& group : kGroups) {
       for (int64_t index = 0; index < group.blocks; ++index) {
-        const InvertedResidual::Layout layout{channels, channels * group.expansion, round_channels(group.channels * width_),
-                                              3, index == 0 ? group.stride : 1, kActivation};
+        const InvertedResidual::Layout layout{
+            channels, channels * group.expansion,    round_channels(group.channels * width_),
+            3,        index == 0 ? group.stride : 1, kActivation};
         auto& block = features.append<InvertedResidual>("InvertedResidual", "conv", layout);
         channels = layout.out_channels;
         append_conv_norm(block.body, {layout.expanded, channels});

@@ -33,11 +33,12 @@ class MobileNetV3 : public ImageClassifier {
     int64_t channels = 16;
     features.append<ConvNormActivation>(SquareConvolution{image[0], channels, 3, 2}, kHardswish, kNorm);
     for (const Block& block : blocks_) {
-      const InvertedResidual::Layout layout{channels, block.expanded, block.channels, block.size,
+      const InvertedResidual::Layout layout{channels,     block.expanded,   block.channels, block.size,
                                             block.stride, block.activation, kNorm};
       Sequential& body = features.append<InvertedResidual>("InvertedResidual", "block", layout).body;
       if (block.excites) {
-        body.append<SqueezeExcitation>(block.expanded, round_channels(block.expanded / 4.0), kRelu, kHardsigmoid);
+        body.append<SqueezeExcitation>(block.expanded, round_channels(block.expanded / 4.0), kRelu,
+                                       kHardsigmoid);
       }
       channels = block.channels;
       body.append<ConvNormActivation>(SquareConvolution{block.expanded, channels}, kNone, kNorm);

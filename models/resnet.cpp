@@ -46,8 +46,9 @@ class ResNet : public ImageClassifier {
     }
     const int64_t channels = 256 * widening;
     layer.append<ResidualBlock>(
-        "Bottleneck", std::vector<SquareConvolution>{
-                          {in_channels, inner}, {inner, inner, 3, stride, layout_.groups}, {inner, channels}});
+        "Bottleneck",
+        std::vector<SquareConvolution>{
+            {in_channels, inner}, {inner, inner, 3, stride, layout_.groups}, {inner, channels}});
     return channels;
   }
 

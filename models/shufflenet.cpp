@@ -56,7 +56,8 @@ class ShuffleNetV2 : public ImageClassifier {
   std::shared_ptr<Module> make(const Shape& image, int64_t classes) const override {
     auto model = std::make_shared<Sequential>("ShuffleNetV2");
     int64_t channels = 24;
-    append_conv_norm(model->add<Sequential>("conv1"), plainly_drawn({image[0], channels, 3, 2}), Activation::kRelu);
+    append_conv_norm(model->add<Sequential>("conv1"), plainly_drawn({image[0], channels, 3, 2}),
+                     Activation::kRelu);
     add_stem_pool(*model, "maxpool");
     for (const auto [index, units] : std::views::enumerate(std::array{4, 8, 4})) {
       auto& stage = model->add<Sequential>(fmt::format("stage{}", index + 2));
@@ -65,7 +66,8 @@ class ShuffleNetV2 : public ImageClassifier {
         stage.append<ShuffleUnit>(std::exchange(channels, width), width, unit == 0 ? 2 : 1);
       }
     }
-    append_conv_norm(model->add<Sequential>("conv5"), plainly_drawn({channels, last_channels_}), Activation::kRelu);
+    append_conv_norm(model->add<Sequential>("conv5"), plainly_drawn({channels, last_channels_}),
+                     Activation::kRelu);
     add_global_pool(*model);
     model->add<Linear>("fc", last_channels_, classes);
     return model;

@@ -12,13 +12,16 @@ constexpr std::array<int64_t, 5> kVggWidths{64, 128, 256, 512, 512};
 using VggDepths = std::array<int, 5>;
 
 // Leaves out the last ReLU.
-void append_vgg_group(Sequential& layers, int64_t in_channels, int64_t channels, int convolutions, bool has_norm) {
+void append_vgg_group(Sequential& layers, int64_t in_channels, int64_t channels, int convolutions,
+                      bool has_norm) {
   for (int index = 0; index < convolutions; ++index) {
     if (index > 0) {
       layers.append<ReLU>();
     }
-    layers.append<Conv2d>(SquareConvolution{
-        .in_channels = index == 0 ? in_channels : channels, .out_channels = channels, .size = 3, .bias = true});
+    layers.append<Conv2d>(SquareConvolution{.in_channels = index == 0 ? in_channels : channels,
+                                            .out_channels = channels,
+                                            .size = 3,
+                                            .bias = true});
     if (has_norm) {
       layers.append<BatchNorm>(channels);
     }
@@ -104,8 +107,8 @@ void register_vggs(Registry& registry) {
   }
   sizes[8] = {1, 1, 1, 1, 1};
   for (const auto& [layers, depths] : sizes) {
-    registry.add<CifarVgg>(fmt::format("cifar_vgg{}", layers), fmt::format("The CIFAR VGG-{}, with BatchNorm", layers),
-                           depths);
+    registry.add<CifarVgg>(fmt::format("cifar_vgg{}", layers),
+                           fmt::format("The CIFAR VGG-{}, with BatchNorm", layers), depths);
   }
 }
 

@@ -23,8 +23,8 @@ at::Tensor AttentionScores::compute(const Tensors& inputs, const LayerCall& /*ca
 AttentionProbabilities::AttentionProbabilities()
     : Function("Softmax", [](const Tensors& inputs) {
         constexpr float kNever = -std::numeric_limits<float>::infinity();
-        const at::Tensor scores = inputs.size() > 1 ? at::where(visible_keys(inputs[1]), inputs[0], kNever)
-                                                    : inputs[0];
+        const at::Tensor scores =
+            inputs.size() > 1 ? at::where(visible_keys(inputs[1]), inputs[0], kNever) : inputs[0];
         return scores.softmax(-1, at::promote_types(scores.scalar_type(), at::kFloat));
       }) {}
 

@@ -16,7 +16,8 @@ Module& parent_for(Module& root, const std::string& path);
 // Like `Module::add`, at a dotted path.
 template <class M, class... Arguments>
 M& add_at(Module& root, const std::string& path, Arguments&&... arguments) {
-  return parent_for(root, path).add<M>(path.substr(path.rfind('.') + 1), std::forward<Arguments>(arguments)...);
+  return parent_for(root, path)
+      .add<M>(path.substr(path.rfind('.') + 1), std::forward<Arguments>(arguments)...);
 }
 
 }  // namespace retort

@@ -101,7 +101,8 @@ class Layer : public Module {
   // The roles of the output's axes, if they are not the first input's or the usual ones for its rank.
   virtual std::string output_axes() const { return {}; }
   virtual int64_t multiply_adds_per_output() const { return 0; }
-  // What decides its output, beyond its type, its tensors and its model's keys. Teacher stores are keyed by it.
+  // What decides its output, beyond its type, its tensors and its model's keys. Teacher stores are keyed by
+  // it.
   virtual std::string definition() const { return {}; }
   virtual bool is_norm() const { return false; }
 

@@ -58,7 +58,8 @@ Flatten::Flatten()
 }
 
 AdaptiveAvgPool2d::AdaptiveAvgPool2d(const Shape& size)
-    : Function("AdaptiveAvgPool2d", [=](const Tensors& inputs) { return at::adaptive_avg_pool2d(inputs[0], size); }),
+    : Function("AdaptiveAvgPool2d",
+               [=](const Tensors& inputs) { return at::adaptive_avg_pool2d(inputs[0], size); }),
       output_size(size) {}
 
 AvgPool2d::AvgPool2d(int64_t size)

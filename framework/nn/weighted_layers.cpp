@@ -41,7 +41,8 @@ Linear::Linear(int64_t in_features, int64_t out_features, bool has_bias, Initial
                const std::string& tensor_prefix)
     : Linear(at::empty({out_features, in_features}), has_bias, std::move(init), tensor_prefix) {}
 
-Linear::Linear(const at::Tensor& tied_weight, bool has_bias, Initialization init, const std::string& tensor_prefix)
+Linear::Linear(const at::Tensor& tied_weight, bool has_bias, Initialization init,
+               const std::string& tensor_prefix)
     : Layer("Linear"),
       weight(add_parameter(tensor_prefix + "weight", tied_weight)),
       bias(has_bias ? add_parameter(tensor_prefix + "bias", at::zeros({weight.size(0)})) : at::Tensor()),

@@ -37,9 +37,11 @@ class Conv2d : public Layer {
 class Linear : public Layer {
  public:
   // `tensor_prefix` goes before the names `weight` and `bias`.
-  Linear(int64_t in_features, int64_t out_features, bool has_bias = true, Initialization init = {}, const std::string& tensor_prefix = {});
+  Linear(int64_t in_features, int64_t out_features, bool has_bias = true, Initialization init = {},
+         const std::string& tensor_prefix = {});
   // Shares `tied_weight`, of shape [out, in], with another layer.
-  Linear(const at::Tensor& tied_weight, bool has_bias, Initialization init = {}, const std::string& tensor_prefix = {});
+  Linear(const at::Tensor& tied_weight, bool has_bias, Initialization init = {},
+         const std::string& tensor_prefix = {});
 
   at::Tensor compute(const Tensors& inputs, const LayerCall& /*call*/) const override {
     return compute_with(inputs[0], weight, bias);

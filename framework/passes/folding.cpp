@@ -43,7 +43,8 @@ Graph fold_batch_norms(Graph graph) {
 Graph skip_idle_dropouts(Graph graph) {
   const auto skip = [&](ValueId& id) {
     const Node& node = graph.nodes[id];
-    if (const auto* dropout = node.layer_as<Dropout>(); dropout != nullptr && !(node.training && dropout->drops())) {
+    if (const auto* dropout = node.layer_as<Dropout>();
+        dropout != nullptr && !(node.training && dropout->drops())) {
       id = node.inputs.front();
     }
   };

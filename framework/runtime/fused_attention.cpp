@@ -59,7 +59,8 @@ Graph fuse_attention(Graph graph, const Execution& execution) {
     }
     const Node& probabilities = graph.nodes[*readers[id]];
     Node& mix = graph.nodes[*readers[*readers[id]]];
-    if (probabilities.layer_as<AttentionProbabilities>() != nullptr && mix.layer_as<AttentionMix>() != nullptr) {
+    if (probabilities.layer_as<AttentionProbabilities>() != nullptr &&
+        mix.layer_as<AttentionMix>() != nullptr) {
       mix.layer = std::make_shared<FusedAttention>(scores.layer_as<AttentionScores>()->heads, emulated);
       mix.inputs = {scores.inputs[0], scores.inputs[1], mix.inputs[2]};
       mix.inputs.append_range(probabilities.inputs | std::views::drop(1));

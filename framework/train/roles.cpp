@@ -169,8 +169,8 @@ class RoleAssigner {
       const auto* layer = dynamic_cast<const Layer*>(module);
       for (const auto& [name, tensor] : learning_.members_among(module->own_parameters())) {
         if (gathered_.insert(tensor)) {
-          roles_.trainable.push_back({join_path(model.name, tensor_path(path, name)), tensor, name.ends_with("bias"),
-                                      layer != nullptr && layer->is_norm()});
+          roles_.trainable.push_back({join_path(model.name, tensor_path(path, name)), tensor,
+                                      name.ends_with("bias"), layer != nullptr && layer->is_norm()});
           provenance_.trained.insert(tensor);
           numbers += tensor.numel();
         }

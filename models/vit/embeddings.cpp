@@ -4,7 +4,8 @@
 
 namespace retort {
 
-LearntTokens::LearntTokens(std::string type, const std::vector<VitTensor>& tensors, int64_t tokens, int64_t width)
+LearntTokens::LearntTokens(std::string type, const std::vector<VitTensor>& tensors, int64_t tokens,
+                           int64_t width)
     : Layer(std::move(type)) {
   for (const auto& [name, fill] : tensors) {
     tensors_.push_back(add_parameter(std::string(kInParent) + name, at::zeros({1, tokens, width})));

@@ -22,7 +22,8 @@ class LearntTokens : public Layer {
 // Puts its tokens before each sample's.
 class ClassTokens : public LearntTokens {
  public:
-  ClassTokens(const std::vector<VitTensor>& tokens, int64_t width) : LearntTokens("ClassTokens", tokens, 1, width) {}
+  ClassTokens(const std::vector<VitTensor>& tokens, int64_t width)
+      : LearntTokens("ClassTokens", tokens, 1, width) {}
 
   at::Tensor compute(const Tensors& inputs, const LayerCall& call) const override;
 };

@@ -20,7 +20,8 @@ class HubVit : public ImageClassifier {
     keys.optional("num_hidden_layers", sizes_.layers, "the number of blocks").at_least(1).at_most(256);
     keys.optional("num_attention_heads", sizes_.heads, "the heads in each block").at_least(1);
     keys.optional("intermediate_size", sizes_.hidden, "the features inside each block's two dense layers")
-        .at_least(1).at_most(32768);
+        .at_least(1)
+        .at_most(32768);
     keys.optional("patch_size", sizes_.patch, "the side of a patch, in pixels").at_least(1);
     keys.optional("layer_norm_eps", sizes_.eps, "added to the variance").above(0);
     keys.optional("qkv_bias", has_qkv_bias_, "whether queries, keys and values have biases");
@@ -29,7 +30,8 @@ class HubVit : public ImageClassifier {
         .one_of({names.begin(), names.end()});
     declare_share(keys, "hidden_dropout_prob", dropout_,
                   "the share of features dropped from the embeddings and in each block");
-    declare_share(keys, "attention_probs_dropout_prob", attention_dropout_, "the share of attention weights dropped");
+    declare_share(keys, "attention_probs_dropout_prob", attention_dropout_,
+                  "the share of attention weights dropped");
   }
 
   static Initialization dense() { return {fills::normal(0.02), fills::zeros()}; }
@@ -51,18 +53,19 @@ class HubVit : public ImageClassifier {
   std::shared_ptr<Module> make(const Shape& image, int64_t classes) const override {
     VitSizes sizes = sizes_;
     sizes.activation = hub_activations().at(activation_);
-    return make_vit(
-        {.patch_projection = {"vit.embeddings.patch_embeddings.projection", dense()},
-         .patch_flattening = "vit.embeddings.patch_embeddings.flatten",
-         .add_tokens = "vit.embeddings.add_tokens",
-         .add_positions = "vit.embeddings.add_positions",
-         .positions = {"position_embeddings", fills::normal(0.02)},
-         .embedding_dropout = {"vit.embeddings.dropout", dropout_},
-         .block_prefix = "vit.encoder.layer.",
-         .block = block_style(),
-         .norm = "vit.layernorm",
-         .readouts = {{.token = {"cls_token", fills::normal(0.02)}, .pool = "pool", .head = {"classifier", dense()}}}},
-        sizes, image, classes);
+    return make_vit({.patch_projection = {"vit.embeddings.patch_embeddings.projection", dense()},
+                     .patch_flattening = "vit.embeddings.patch_embeddings.flatten",
+                     .add_tokens = "vit.embeddings.add_tokens",
+                     .add_positions = "vit.embeddings.add_positions",
+                     .positions = {"position_embeddings", fills::normal(0.02)},
+                     .embedding_dropout = {"vit.embeddings.dropout", dropout_},
+                     .block_prefix = "vit.encoder.layer.",
+                     .block = block_style(),
+                     .norm = "vit.layernorm",
+                     .readouts = {{.token = {"cls_token", fills::normal(0.02)},
+                                   .pool = "pool",
+                                   .head = {"classifier", dense()}}}},
+                    sizes, image, classes);
   }
 
   VitSizes sizes_{.patch = 16, .width = 768, .layers = 12, .heads = 12, .eps = 1e-12};

@@ -13,7 +13,8 @@ class TimmVit : public ImageClassifier {
  private:
   void declare_own(Keys& keys) override {
     declare_share(keys, "drop_rate", head_dropout_, "the share of features dropped before the head");
-    declare_share(keys, "pos_drop_rate", embedding_dropout_, "the share of features dropped from the embeddings");
+    declare_share(keys, "pos_drop_rate", embedding_dropout_,
+                  "the share of features dropped from the embeddings");
     declare_share(keys, "proj_drop_rate", dropout_, "the share of features dropped in each block");
     declare_share(keys, "attn_drop_rate", attention_dropout_, "the share of attention weights dropped");
     declare_share(keys, "drop_path_rate", stochastic_depth_,
@@ -43,7 +44,10 @@ class TimmVit : public ImageClassifier {
     std::vector<VitReadout> all{
         {{"cls_token", fills::normal(1e-6)}, "pool", {"head_drop", head_dropout_}, {"head", dense()}}};
     if (is_distilled_) {
-      all.push_back({{"dist_token", fills::normal(0.02)}, "pool_dist", {"head_dist_drop", head_dropout_}, {"head_dist", dense()}});
+      all.push_back({{"dist_token", fills::normal(0.02)},
+                     "pool_dist",
+                     {"head_dist_drop", head_dropout_},
+                     {"head_dist", dense()}});
     }
     return all;
   }
@@ -76,8 +80,10 @@ class TimmVit : public ImageClassifier {
 void register_timm_vits(Registry& registry) {
   for (const auto& [size, width] : {std::pair{"tiny", 192}, {"small", 384}, {"base", 768}}) {
     const VitSizes sizes{.patch = 16, .width = width, .layers = 12, .heads = width / 64};
-    registry.add<TimmVit>(fmt::format("vit_{}_patch16_224", size), fmt::format("timm's {} ViT", size), sizes, false);
-    registry.add<TimmVit>(fmt::format("deit_{}_patch16_224", size), fmt::format("timm's {} DeiT", size), sizes, false);
+    registry.add<TimmVit>(fmt::format("vit_{}_patch16_224", size), fmt::format("timm's {} ViT", size), sizes,
+                          false);
+    registry.add<TimmVit>(fmt::format("deit_{}_patch16_224", size), fmt::format("timm's {} DeiT", size),
+                          sizes, false);
     registry.add<TimmVit>(fmt::format("deit_{}_distilled_patch16_224", size),
                           fmt::format("timm's {} DeiT with a distillation token", size), sizes, true);
   }

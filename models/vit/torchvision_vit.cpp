@@ -12,7 +12,8 @@ class TorchvisionVit : public ImageClassifier {
 
  private:
   void declare_own(Keys& keys) override {
-    declare_share(keys, "dropout", dropout_, "the share of features dropped from the embeddings and in each block");
+    declare_share(keys, "dropout", dropout_,
+                  "the share of features dropped from the embeddings and in each block");
     declare_share(keys, "attention_dropout", attention_dropout_, "the share of attention weights dropped");
   }
 

@@ -90,14 +90,16 @@ class VisionTransformer : public Module {
     std::ranges::transform(style.readouts, std::back_inserter(tokens), &VitReadout::token);
     add_at<ClassTokens>(*this, style.add_tokens, tokens, sizes.width);
     const int64_t patches = (image_[1] / sizes.patch) * (image_[2] / sizes.patch);
-    add_at<PositionEmbedding>(*this, style.add_positions, style.positions, std::ssize(tokens) + patches, sizes.width);
+    add_at<PositionEmbedding>(*this, style.add_positions, style.positions, std::ssize(tokens) + patches,
+                              sizes.width);
     add_dropout(*this, style.embedding_dropout);
   }
 
   Value forward(const Values& inputs) override {
-    if (const Shape shape = inputs.front().info().shape; shape.size() == 4 && (shape[2] != image_[1] || shape[3] != image_[2])) {
-      throw Mistake(fmt::format("this vision transformer has positions for images of {}x{}, not {}x{}", image_[1],
-                                image_[2], shape[2], shape[3]),
+    if (const Shape shape = inputs.front().info().shape;
+        shape.size() == 4 && (shape[2] != image_[1] || shape[3] != image_[2])) {
+      throw Mistake(fmt::format("this vision transformer has positions for images of {}x{}, not {}x{}",
+                                image_[1], image_[2], shape[2], shape[3]),
                     "bring every dataset to one size, as with `resize` and `center_crop`");
     }
     const std::span modules(children());
@@ -118,9 +120,11 @@ class VisionTransformer : public Module {
 
 }  // namespace
 
-std::shared_ptr<Module> make_vit(const VitStyle& style, const VitSizes& sizes, const Shape& image, int64_t classes) {
+std::shared_ptr<Module> make_vit(const VitStyle& style, const VitSizes& sizes, const Shape& image,
+                                 int64_t classes) {
   if (image[1] % sizes.patch != 0 || image[2] % sizes.patch != 0) {
-    throw Mistake(fmt::format("images of {}x{} do not divide into patches of {} pixels", image[1], image[2], sizes.patch),
+    throw Mistake(fmt::format("images of {}x{} do not divide into patches of {} pixels", image[1], image[2],
+                              sizes.patch),
                   fmt::format("resize or crop them to multiples of {}", sizes.patch));
   }
   return std::make_shared<VisionTransformer>(style, sizes, image, classes);

@@ -77,6 +77,7 @@ struct VitStyle {
 };
 
 // For images of exactly the shape `image`, which is [C, H, W].
-std::shared_ptr<Module> make_vit(const VitStyle& style, const VitSizes& sizes, const Shape& image, int64_t classes);
+std::shared_ptr<Module> make_vit(const VitStyle& style, const VitSizes& sizes, const Shape& image,
+                                 int64_t classes);
 
 }  // namespace retort

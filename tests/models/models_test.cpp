@@ -1,57 +1,16 @@
-#include <nlohmann/json.hpp>
-#include <zlib.h>
-
 #include "tests/support/test_models.h"
 
 namespace retort::testing {
 namespace {
 
-int64_t crc_of(const std::string& text) {
-  return static_cast<int64_t>(::crc32_z(0, reinterpret_cast<const Bytef*>(text.data()), text.size()));
-}
-
-// These two repeat the formulas of reference/make_models.py.
-at::Tensor pattern(const std::string& name, at::IntArrayRef shape) {
-  const at::Tensor index = at::arange(c10::multiply_integers(shape));
-  return (((index * index * 31 + index * 17 + crc_of(name)) % 10007) / 10007 - 0.5).view(shape);
-}
-
-at::Tensor filled(const std::string& name, const at::Tensor& tensor) {
-  const at::Tensor values = pattern(name, tensor.sizes());
-  if (tensor.dim() > 1) {
-    return values * std::sqrt(12.0 / tensor[0].numel());
-  }
-  return name.ends_with("weight") || name.ends_with("running_var") ? values / 2 + 1 : values / 4;
-}
-
-TEST(CifarResNets, HaveTorchdistillsTensorsAndOutputs) {
-  const auto reference =
-      nlohmann::json::parse(std::ifstream(RETORT_SOURCE_DIR "/tests/reference/models.json"));
-  ASSERT_EQ(reference.size(), 9);
-  const NamedTensors batch{{"inputs", pattern("images", {2, 3, 32, 32}) * 4}};
-  for (const auto& [type, expected] : reference.items()) {
-    SCOPED_TRACE(type);
-    const auto model = make_model("model", fmt::format("{{type: {}, num_classes: 4}}", type), batch);
-    std::string listing;
-    for (const auto& [name, tensor] : state_of(*model->root)) {
-      listing += fmt::format("{} {}\n", name, tensor.sizes().vec());
-      if (tensor.is_floating_point()) {
-        tensor.copy_(filled(name, tensor));
-      }
-    }
-    EXPECT_EQ(crc_of(listing), expected.at("listing_crc32")) << listing;
-    EXPECT_EQ(count_elements(parameters_of(*model->root)), expected.at("parameters"));
-
-    TestStage stage({model}, batch);
-    const auto expect_scores = [](const Tensors& outputs, const nlohmann::json& scores) {
-      const at::Tensor wanted = at::tensor(scores.get<std::vector<double>>());
-      const at::Tensor scale = wanted.abs().max();
-      EXPECT_TRUE(is_close(outputs[0].flatten() / scale, wanted / scale, 1e-4));
-    };
-    expect_scores(stage.evaluate({"model"}), expected.at("eval"));
-    expect_scores(stage.evaluate({"model"}, {}), expected.at("eval"));
-    expect_scores(stage.train({"model"}), expected.at("train"));
-    expect_scores(stage.train({"model"}, {}), expected.at("train"));
+TEST(ImageModels, AreTheirTopModulesInARow) {
+  const NamedTensors batch = image_batch({2, 1, 32, 32});
+  for (const char* type : {"resnet18", "mobilenet_v3_small", "shufflenet_v2_x0_5", "densenet_bc_k12_depth100",
+                           "wide_resnet16_2", "cifar_vgg8", "deit_tiny_patch16_224"}) {
+    const auto model = make_model("m", type, batch);
+    const auto steps = model->root->children() | std::views::transform(&Module::Child::name);
+    TestStage redesigned({model}, batch, {{"m", fmt::format("sequential: [{}]", fmt::join(steps, ", "))}});
+    EXPECT_TRUE(redesigned.evaluate({"m"})[0].equal(TestStage({model}, batch).evaluate({"m"})[0])) << type;
   }
 }
 

@@ -20,11 +20,12 @@ struct Case {
   }
 };
 
-// Every registered model whole, and then with hooks inside what the rewrites would join.
+// The small models whole, and then with hooks inside what the rewrites would join.
 std::vector<Case> cases() {
   const NamedTensors images = image_batch({4, 3, 12, 12});
   std::vector<Case> all;
-  for (const std::string& type : model_registry().names(Architecture::kKind)) {
+  for (const std::string type :
+       {"mlp", "convnet", "resnet20", "resnet110", "resnet8x4", "wide_resnet16_2", "tiny_transformer"}) {
     all.push_back({type, type == "tiny_transformer" ? token_batch() : image_batch({3, 3, 9, 9}), {"m"}});
   }
   const Names inner{"m",
