@@ -81,7 +81,8 @@ class Original : public ::testing::TestWithParam<std::string> {
     const std::vector<double> sizes = expected.at("start");
     for (const auto& [entry, size] : std::views::zip(by_role(parameters_of(*root)), sizes)) {
       const auto& [name, role] = entry;
-      EXPECT_NEAR(role.summed_sizes, size, size * (0.01 + 2.5 / std::sqrt(role.fewest_elements))) << name;
+      const double share = std::min(0.8, 0.01 + 2.5 / std::sqrt(role.fewest_elements));
+      EXPECT_NEAR(role.summed_sizes, size, share * std::max(role.summed_sizes, size)) << name;
     }
   }
 
