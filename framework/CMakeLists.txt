@@ -25,6 +25,7 @@ retort_add_library(optim optim LINKS retort_weights)
 retort_add_library(metrics metrics LINKS retort_weights)
 retort_add_library(inference inference LINKS retort_runtime retort_data retort_metrics)
 retort_add_library(train train LINKS retort_inference retort_losses retort_optim)
+retort_add_library(interop interop LINKS retort_nn)
 
 # Given to one file, so that a new version recompiles nothing else.
 set_source_files_properties(core/version.cpp PROPERTIES

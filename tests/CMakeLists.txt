@@ -13,7 +13,7 @@ target_compile_definitions(retort_test_support PUBLIC "RETORT_SOURCE_DIR=\"${PRO
                                                       "RETORT_BIN_DIR=\"${CMAKE_RUNTIME_OUTPUT_DIRECTORY}\"")
 
 set(folders_that_run_models nn passes runtime losses models)
-set(folders_that_run_programs train distributed gpu end_to_end)
+set(folders_that_run_programs train interop distributed gpu end_to_end)
 
 # Each folder is one executable and one ctest test, because every process pays for loading LibTorch.
 file(GLOB_RECURSE all_sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)

@@ -20,8 +20,8 @@ int64_t aligned(int64_t elements) { return (elements + 15) / 16 * 16; }
 }  // namespace
 
 GradientReducer::GradientReducer(ProcessGroup group, const std::vector<at::Tensor>& tensors,
-                                 c10::ScalarType wire_type)
-    : group_(std::move(group)) {
+                                 c10::ScalarType wire_type, bool use_varies)
+    : group_(std::move(group)), use_varies_(use_varies) {
   if (!group_.is_connected()) {
     return;
   }
@@ -82,10 +82,29 @@ void GradientReducer::receive(Bucket& bucket, Slot& slot, const at::Tensor& grad
 
 void GradientReducer::send_next() {
   Bucket& bucket = buckets_[sent_++];
+  for (Slot& slot : bucket.slots) {
+    if (use_varies_ && !slot.is_filled) {
+      slot.is_filled = slot.tensor.grad().defined();
+      slot.is_filled ? slot.view.copy_(slot.tensor.grad()) : slot.view.zero_();
+    }
+  }
   for (const c10::Stream& stream : std::exchange(bucket.streams, {})) {
     wait_for_stream(current_stream(stream.device()), stream);
   }
   bucket.wait = group_.start_sum(bucket.values);
+}
+
+// A tensor that any process reached gets the sum on all of them.
+void GradientReducer::agree_on_use() {
+  auto slots = buckets_ | std::views::transform(&Bucket::slots) | std::views::join;
+  std::vector<int64_t> own;
+  std::ranges::transform(slots, std::back_inserter(own), &Slot::is_filled);
+  at::Tensor users = at::tensor(own).to(buckets_.front().values.device());
+  group_.sum(users);
+  users = users.cpu();
+  for (const auto& [index, slot] : std::views::enumerate(slots)) {
+    slot.is_filled = users.const_data_ptr<int64_t>()[index] > 0;
+  }
 }
 
 void GradientReducer::reduce_during(const std::function<void()>& backward) {
@@ -96,6 +115,9 @@ void GradientReducer::reduce_during(const std::function<void()>& backward) {
   const Timed timed(Phase::kReduction);
   while (sent_ < buckets_.size()) {
     send_next();
+  }
+  if (use_varies_ && !buckets_.empty()) {
+    agree_on_use();
   }
   for (Bucket& bucket : buckets_) {
     std::exchange(bucket.wait, {})();

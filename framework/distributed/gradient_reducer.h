@@ -10,7 +10,9 @@ namespace retort {
 class GradientReducer {
  public:
   // `tensors` take gradients, and come in the order of the forward pass. They travel as `wire_type`.
-  GradientReducer(ProcessGroup group, const std::vector<at::Tensor>& tensors, c10::ScalarType wire_type);
+  // With `use_varies`, the passes and processes of a step need not all reach the same ones.
+  GradientReducer(ProcessGroup group, const std::vector<at::Tensor>& tensors, c10::ScalarType wire_type,
+                  bool use_varies = false);
   ~GradientReducer();
   GradientReducer(const GradientReducer&) = delete;
   GradientReducer& operator=(const GradientReducer&) = delete;
@@ -38,8 +40,10 @@ class GradientReducer {
   void prepare(Bucket& bucket, c10::ScalarType wire_type);
   void receive(Bucket& bucket, Slot& slot, const at::Tensor& gradient);
   void send_next();
+  void agree_on_use();
 
   ProcessGroup group_;
+  bool use_varies_;
   // Every process sends them in this order, whichever fills first.
   std::vector<Bucket> buckets_;
   size_t sent_ = 0;

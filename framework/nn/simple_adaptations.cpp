@@ -30,6 +30,17 @@ class Elementwise : public Adaptation {
   Function::Body body_;
 };
 
+class LeakyRelu : public Adaptation {
+  void declare_own(Keys& keys) override { keys.optional("negative_slope", slope_, "the slope below zero"); }
+
+  std::shared_ptr<Module> build(Value /*value*/) const override {
+    return std::make_shared<Function>(
+        "LeakyReLU", [slope = slope_](const Tensors& x) { return at::leaky_relu(x[0], slope); });
+  }
+
+  double slope_ = 0.01;
+};
+
 class DropoutAdaptation : public Adaptation {
   void declare_own(Keys& keys) override {
     keys.optional("p", probability_, "the share of elements to drop").at_least(0).below(1);
@@ -137,8 +148,12 @@ void register_simple_adaptations(Registry& registry) {
     registry.add<Elementwise>(name, help, type, body);
   };
   registry.add<Keyless<ReLU>>("relu", "max(x, 0)");
+  registry.add<LeakyRelu>("leaky_relu", "x, scaled down where it is negative");
   add_elementwise("gelu", "GELU", "The exact GELU", [](const Tensors& x) { return at::gelu(x[0]); });
   add_elementwise("silu", "SiLU", "x times sigmoid(x)", [](const Tensors& x) { return at::silu(x[0]); });
+  add_elementwise("relu6", "ReLU6", "min(max(x, 0), 6)", [](const Tensors& x) { return at::relu6(x[0]); });
+  add_elementwise("hardswish", "Hardswish", "x times relu6(x + 3) / 6",
+                  [](const Tensors& x) { return at::hardswish(x[0]); });
   add_elementwise("sigmoid", "Sigmoid", "The logistic function",
                   [](const Tensors& x) { return x[0].sigmoid(); });
   add_elementwise("tanh", "Tanh", "The hyperbolic tangent", [](const Tensors& x) { return x[0].tanh(); });

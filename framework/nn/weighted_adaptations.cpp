@@ -1,7 +1,7 @@
 #include "nn/adaptation.h"
 #include "nn/norm_layers.h"
-#include "nn/recorder.h"
 #include "nn/simple_layers.h"
+#include "nn/stack.h"
 #include "nn/weighted_layers.h"
 
 namespace retort {
@@ -124,22 +124,11 @@ class Stack : public Adaptation {
   }
 
   std::shared_ptr<Module> build(Value value) const override {
-    auto stack = std::make_shared<Sequential>();
-    Recorder scratch({});
-    Value probe = scratch.mirror(value);
+    NamedList<std::shared_ptr<Adaptation>> unnamed;
     for (const auto& layer : layers_) {
-      if (layer->input) {
-        throw Mistake(layer->input->where, "a layer of a stack takes the output of the one before it");
-      }
-      try {
-        const std::shared_ptr<Module> module = layer->build(probe);
-        stack->adopt(std::to_string(stack->children().size()), module);
-        probe = (*module)(probe);
-      } catch (const Mistake& mistake) {
-        throw mistake.at(layer->where);
-      }
+      unnamed.push_back({{}, layer, layer->where});
     }
-    return stack;
+    return build_stack(unnamed, value);
   }
 
   std::vector<std::shared_ptr<Adaptation>> layers_;

@@ -5,7 +5,9 @@
 #include "config/differences.h"
 #include "core/dotted_names.h"
 #include "core/text.h"
+#include "nn/opaque_model.h"
 #include "passes/hook_name.h"
+#include "passes/opaque_hooks.h"
 #include "passes/pruning.h"
 
 namespace retort {
@@ -97,7 +99,11 @@ Value Design::hook(Model& model, const std::string& path, const Location& where)
   if (name.module.empty()) {
     return name.wants_input ? recorder_.input("inputs") : model_output;
   }
-  attach_side_branch(model, split(name.module, '.').front());
+  const std::string head = split(name.module, '.').front();
+  if (as_opaque(*model.root) != nullptr && !adaptation(model, head)) {
+    return {&recorder_, find_opaque_output(recorder_.graph(), model, name)};
+  }
+  attach_side_branch(model, head);
   const std::vector<Recorder::Call> calls = recorder_.calls(*model.find(name.module, where).module);
   const std::string full_name = join_path(model.name, name.module);
   if (calls.empty()) {
@@ -109,6 +115,7 @@ Value Design::hook(Model& model, const std::string& path, const Location& where)
 }
 
 Value Design::run_sequential(Model& model, const std::vector<Located<std::string>>& steps) {
+  check_can_be_redesigned(model, steps.front().where);
   Value value = recorder_.input("inputs");
   for (const auto& [step, where] : steps) {
     try {
@@ -160,6 +167,7 @@ Value Design::run_adaptation(Model& model, const std::string& name, Value input)
   const std::shared_ptr<Adaptation> config = adaptation(model, name);
   try {
     if (!has_child(*model.adaptations, name)) {
+      check_hides_no_output(recorder_.graph(), model, name);
       const std::shared_ptr<Module> fresh = config->build(input);
       initialize_modules(*fresh, model.init_key.child(name));
       model.adaptations->adopt(name, fresh);

@@ -1,6 +1,7 @@
 #include "passes/freezing.h"
 
 #include "nn/module_tree.h"
+#include "nn/opaque_layers.h"
 #include "passes/pruning.h"
 
 namespace retort {
@@ -15,6 +16,16 @@ void FrozenModules::add(Module& module, bool live_statistics) {
   }
 }
 
+std::set<const Module*> FrozenModules::training_within(Module& opaque) const {
+  std::set<const Module*> training;
+  for (const auto& [path, module] : modules_of(opaque)) {
+    if (!contains(module) || (live_.contains(module) && module->own_buffers().contains("running_var"))) {
+      training.insert(module);
+    }
+  }
+  return training;
+}
+
 TensorSet FrozenModules::mark(Graph& graph, const std::vector<ValueId>& differentiated) const {
   const std::vector<bool> reaches_a_loss = feeds(graph, differentiated);
   TensorSet trainable;
@@ -24,6 +35,13 @@ TensorSet FrozenModules::mark(Graph& graph, const std::vector<ValueId>& differen
       continue;
     }
     node.training = !contains(node.owner) || live_.contains(node.owner);
+    if (const auto* run = node.layer_as<OpaqueRun>()) {
+      const std::set<const Module*> training = training_within(run->model());
+      node.training = !training.empty();
+      node.layer = run->with_training(training);
+    } else if (node.layer_as<OpaqueOutput>() != nullptr) {
+      node.training = graph.nodes[node.inputs.front()].training;
+    }
     if (reaches_a_loss[id]) {
       const NamedTensors learning = parameters_.others_among(node.layer->own_parameters());
       trainable.insert(learning);

@@ -20,6 +20,9 @@ class FrozenModules {
   TensorSet mark(Graph& graph, const std::vector<ValueId>& differentiated) const;
 
  private:
+  // One node runs all of an opaque model's modules, each in its own mode.
+  std::set<const Module*> training_within(Module& opaque) const;
+
   std::set<const Module*> modules_;
   std::set<const Module*> live_;
   TensorSet parameters_;

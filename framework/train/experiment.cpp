@@ -2,6 +2,7 @@
 
 #include "config/differences.h"
 #include "core/hash.h"
+#include "nn/opaque_model.h"
 #include "train/global_batch.h"
 #include "train/model_building.h"
 #include "train/resolved_config.h"
@@ -70,11 +71,14 @@ Provenance load_models(Experiment& experiment, const Checkpoint* resumed, Mistak
   const RunInputs earlier = resumed != nullptr ? read_as<RunInputs>(resumed->inputs()) : RunInputs{};
   for (const auto& entry : experiment.config.models) {
     const std::optional<WeightsSource>& source = entry.value.weights;
+    Model& model = require_model(experiment.models, entry.name);
+    NamedTensors state = state_of(*model.root);
+    if (as_opaque(*model.root) != nullptr) {
+      provenance.meaningful.insert(state);
+    }
     if (!source) {
       continue;
     }
-    Model& model = require_model(experiment.models, entry.name);
-    NamedTensors state = state_of(*model.root);
     LoadedWeights loaded;
     if (std::ranges::contains(experiment.restored_models, entry.name)) {
       loaded = find_named(earlier.models, entry.name)->value;

@@ -2,7 +2,9 @@
 
 #include "config/building.h"
 #include "core/folders.h"
+#include "core/hash.h"
 #include "core/log.h"
+#include "nn/opaque_model.h"
 #include "train/export_layout.h"
 #include "train/stamps.h"
 #include "train/stored_model.h"
@@ -60,6 +62,19 @@ ConfigNode config_of(const StoredModel& model) {
   return config;
 }
 
+// Writes the file that a model came from, if any, and has `config` name it where the export will lie.
+void export_model_file(const StoredModel& model, const ExportLayout& staging, const fs::path& destination,
+                       ConfigNode& config) {
+  if (OpaqueModel* opaque = as_opaque(model.root())) {
+    const fs::path file = opaque->traits().is_compiled ? staging.package() : staging.script();
+    const std::string bytes = opaque->file_bytes();
+    write_file_atomically(file, bytes);
+    ConfigNode& keys = *config.find("models")->find(model.name());
+    keys.set("path", tree_of(fs::absolute(destination / file.filename()).lexically_normal().string()));
+    keys.set("file_hash", tree_of(hash_text(hash_bytes(bytes))));
+  }
+}
+
 ConfigNode provenance_of(const ExportRequest& request, const StoredModel& model,
                          const std::vector<ScoreRecord>& records) {
   ConfigNode sources = ConfigNode::list();
@@ -114,7 +129,9 @@ std::vector<ScoreRecord> export_model(const ExportRequest& request) {
     const ExportLayout exported{folder};
     write_weights_file(exported.safetensors(), model.tensors());
     write_weights_file(exported.torch_file(), model.tensors());
-    write_file_atomically(exported.config(), to_yaml(config_of(model)));
+    ConfigNode config = config_of(model);
+    export_model_file(model, exported, request.to, config);
+    write_file_atomically(exported.config(), to_yaml(config));
     write_file_atomically(exported.experiment(), to_yaml(model.tree()));
     if (!model.design().children.empty()) {
       write_file_atomically(exported.design(), to_yaml(model.design()));

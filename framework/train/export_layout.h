@@ -12,6 +12,9 @@ struct ExportLayout {
 
   fs::path safetensors() const { return folder / "model.safetensors"; }
   fs::path torch_file() const { return folder / "model.pt"; }
+  // For a model from a file: that file, with the exported weights.
+  fs::path script() const { return folder / "script.pt"; }
+  fs::path package() const { return folder / "package.pt2"; }
   // The model alone, and the data that it was scored on.
   fs::path config() const { return folder / "config.yaml"; }
   fs::path design() const { return folder / "design.yaml"; }
@@ -24,7 +27,8 @@ struct ExportLayout {
 
   // The provenance, which marks a whole export, is first.
   std::vector<fs::path> outputs() const {
-    return {provenance(), safetensors(), torch_file(), config(), design(), experiment(), scores()};
+    return {provenance(), safetensors(), torch_file(), script(), package(),
+            config(),     design(),      experiment(), scores()};
   }
 };
 

@@ -1,6 +1,7 @@
 #include "train/learner_step.h"
 
 #include "core/profile.h"
+#include "nn/opaque_layers.h"
 
 namespace retort {
 namespace {
@@ -25,7 +26,9 @@ LearnerStep::LearnerStep(const Stage& stage, const Learner& learner, const Graph
   for (const TrainableTensor& trainable : learner.trainable) {
     tensors.push_back(trainable.tensor.set_requires_grad(true));
   }
-  reducer_.emplace(stage.execution.group, tensors, stage.gradient_type);
+  // Only an opaque model's code can take another branch for each batch.
+  reducer_.emplace(stage.execution.group, tensors, stage.gradient_type,
+                   std::ranges::any_of(opaque_nodes(graph), &Node::needs_gradient));
 }
 
 LearnerStep::~LearnerStep() {

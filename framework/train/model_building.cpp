@@ -1,6 +1,7 @@
 #include "train/model_building.h"
 
 #include "core/log.h"
+#include "nn/opaque_model.h"
 #include "nn/tensor_set.h"
 #include "weights/loading.h"
 #include "weights/tensor_names.h"
@@ -20,6 +21,10 @@ std::shared_ptr<Model> build_model(const Named<ModelConfig>& config, const DataS
 
 LoadedWeights load_model_weights(Model& model, const WeightsSource& source) {
   const NamedTensors state = state_of(*model.root);
+  if (source.is_random() && as_opaque(*model.root) != nullptr) {
+    throw Mistake(source.where,
+                  fmt::format("{} has its file's weights, which cannot be drawn anew", model.name));
+  }
   if (source.is_random()) {
     return {fingerprint_of(state), {}};
   }

@@ -2,6 +2,7 @@
 
 #include "core/table.h"
 #include "nn/norm_layers.h"
+#include "nn/opaque_model.h"
 #include "nn/simple_layers.h"
 
 namespace retort {
@@ -98,10 +99,12 @@ std::string describe_experiment(const Experiment& experiment) {
   for (const auto& [name, model, where] : experiment.config.models) {
     const bool runs = std::ranges::any_of(experiment.outcomes,
                                           [&](const Outcome& each) { return each.model->name == name; });
+    Module& root = *require_model(experiment.models, name).root;
+    const int64_t parameters = count_elements(parameters_of(root));
+    const char* own_weights = as_opaque(root) != nullptr ? "its file's" : "fresh";
     rows.push_back(
-        {name, model.architecture->type,
-         format_count(count_elements(parameters_of(*require_model(experiment.models, name).root))),
-         (model.weights ? model.weights->describe() : "fresh") + (runs ? "" : "; no stage runs it")});
+        {name, model.architecture->type, parameters > 0 ? format_count(parameters) : "-",
+         (model.weights ? model.weights->describe() : own_weights) + (runs ? "" : "; no stage runs it")});
   }
   std::string text = format_table(rows, "llrl");
   for (const Stage& stage : experiment.stages) {

@@ -49,6 +49,9 @@ ConfigNode resolve_config(ConfigNode tree, const ExperimentConfig& config) {
   }
   for (const auto& [name, model, where] : config.models) {
     ConfigNode& entry = spell_out(*tree.find("models")->find(name), "type");
+    if (ConfigNode* file = entry.find("path"); file != nullptr && file->is_scalar()) {
+      make_absolute(*file);
+    }
     if (model.weights && model.weights->is_local()) {
       make_absolute(*spell_out(*entry.find("weights"), WeightsSource::kShorthand).find("path"));
     }

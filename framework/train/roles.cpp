@@ -3,6 +3,7 @@
 #include "core/dotted_names.h"
 #include "core/log.h"
 #include "core/text.h"
+#include "nn/opaque_model.h"
 #include "passes/freezing.h"
 #include "passes/pruning.h"
 #include "weights/tensor_names.h"
@@ -110,6 +111,8 @@ class RoleAssigner {
         any_node_of(*model.root, roles_.graph, [&](ValueId id) { return feeds_an_input_[id]; });
     if (!(settings.requires_grad ? settings.requires_grad->value : learns)) {
       frozen_.add(*model.root, settings.live_statistics);
+    } else if (const OpaqueModel* opaque = as_opaque(*model.root); opaque != nullptr && runs(*model.root)) {
+      opaque->check_can_train(model.name);
     }
     for (const auto& [pattern, where] : settings.frozen_modules) {
       for (const PlacedModule& placed : model.select(pattern, where)) {

@@ -50,6 +50,9 @@ void protect_sources(const RunRequest& request, const ExperimentConfig& config, 
     if (const auto& weights = model.value.weights; weights && weights->is_local()) {
       refuse_to_overwrite(weights->path, weights->where, run);
     }
+    if (const std::string file = resolved_keys(*model.value.architecture).text_of("path"); !file.empty()) {
+      refuse_to_overwrite(file, model.where, run);
+    }
   }
 }
 

@@ -1,6 +1,7 @@
 #include "train/run_config.h"
 
 #include "config/document.h"
+#include "train/export_layout.h"
 #include "weights/run_layout.h"
 #include "weights/run_weights.h"
 
@@ -18,11 +19,22 @@ void follow_move(ConfigNode& node, const fs::path& from, const fs::path& to) {
   }
 }
 
+// An export holds its model's file, wherever it has been moved or copied to.
+void use_own_model_file(ConfigNode& tree, const ExportLayout& exported) {
+  for (const fs::path& file : {exported.script(), exported.package()}) {
+    ConfigNode* models = tree.find("models");
+    if (exported.exists() && fs::exists(file) && models != nullptr && !models->children.empty()) {
+      models->children.front().set("path", ConfigNode::scalar(fs::absolute(file).string()));
+    }
+  }
+}
+
 }  // namespace
 
 ConfigNode load_run_config(const fs::path& folder, const std::vector<std::string>& overrides) {
   const fs::path file = RunLayout{folder}.config();
   ConfigNode tree = load_config(file, overrides);
+  use_own_model_file(tree, {folder});
   const std::string saved_output = load_config(file).text_of("output");
   if (saved_output.empty() || tree.text_of("output") != saved_output) {
     return tree;

@@ -8,7 +8,7 @@ RunningStatistics::RunningStatistics(const Graph& graph) {
       Copies& copies = by_type_[buffer.scalar_type()];
       copies.buffers.push_back(buffer);
       copies.remembered.push_back(buffer.clone());
-      if (node.layer->is_norm() && buffer.is_floating_point()) {
+      if ((node.layer->is_norm() || name.ends_with(".running_var")) && buffer.is_floating_point()) {
         flat_floats_.push_back(buffer.view(-1));
       }
     }

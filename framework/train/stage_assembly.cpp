@@ -1,5 +1,6 @@
 #include "train/stage_assembly.h"
 
+#include "train/opaque_checks.h"
 #include "train/stage_data.h"
 #include "train/stage_optimizers.h"
 #include "train/store/teacher_planner.h"
@@ -34,6 +35,7 @@ void record(const StageConfig& config, const Models& models, Provenance& provena
   stage.objective =
       std::make_shared<Objective>(config.losses, design, stage.data.dataset->info().num_classes);
   stage.roles = assign_roles(config, models, *stage.objective, provenance);
+  check_opaque_models(config, stage);
   stage.changed.assign(provenance.changed.begin(), provenance.changed.end());
   check_batch_statistics(config, stage);
 }

@@ -2,6 +2,7 @@
 
 #include "core/dotted_names.h"
 #include "core/log.h"
+#include "nn/opaque_model.h"
 #include "weights/load_plan.h"
 #include "weights/loading.h"
 
@@ -33,6 +34,12 @@ StageStart::StageStart(const StageConfig& config, const Models& models, Provenan
   const Provenance before = provenance;
   for (const auto& [name, settings, where] : config.models) {
     Model& model = require_model(models, name, where);
+    if (settings.reinitialize && as_opaque(*model.root) != nullptr) {
+      throw Mistake(
+          where,
+          fmt::format("{} cannot be reinitialized: its file does not say how its weights are drawn", name),
+          "declare the file as a second model, and `copy_from` that");
+    }
     if (settings.reinitialize) {
       redrawn_.push_back(&model);
       plan_.push_back(fmt::format("{} starts from fresh weights", name));

@@ -2,6 +2,7 @@
 
 #include "core/log.h"
 #include "core/profile.h"
+#include "nn/opaque_layers.h"
 
 namespace retort {
 namespace {
@@ -10,12 +11,13 @@ constexpr int64_t kRehearsals = 2;
 
 }  // namespace
 
-// A replayed step has no phases that could be timed.
+// A replayed step has no phases that could be timed, and the code of an opaque node may do anything.
 void StepCapture::start_afresh() {
   outputs_.clear();
   inputs_.clear();
   rehearsals_ = 0;
-  graph_ = stage_.execution.captures_steps && !is_profiling() ? make_gpu_graph() : nullptr;
+  const bool can_be_replayed = !is_profiling() && !has_opaque_node(stage_.teachers.rest);
+  graph_ = stage_.execution.captures_steps && can_be_replayed ? make_gpu_graph() : nullptr;
 }
 
 bool StepCapture::is_full(const StepData& data) const {

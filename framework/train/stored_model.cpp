@@ -1,6 +1,7 @@
 #include "train/stored_model.h"
 
 #include "config/document.h"
+#include "nn/opaque_model.h"
 #include "train/export_layout.h"
 #include "train/model_building.h"
 #include "train/run_config.h"
@@ -131,6 +132,9 @@ void StoredModel::load_weights() {
               find_named(redesign_.adaptations, split(tensor.first, '.').front()) != nullptr);
     });
     copy_tensors(stored, own);
+    return;
+  }
+  if (!entry.value.weights && as_opaque(*model_->root) != nullptr && state_of(*model_->adaptations).empty()) {
     return;
   }
   if (!entry.value.weights || !state_of(*model_->adaptations).empty()) {

@@ -32,6 +32,7 @@ class StoredModel {
   const ConfigNode& design() const { return design_; }
   // Once built: the plain tensors, and those of the design's adaptations.
   NamedTensors tensors() const;
+  Module& root() const { return *model_->root; }
 
  private:
   explicit StoredModel(ConfigNode tree);

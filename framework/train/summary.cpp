@@ -82,9 +82,11 @@ std::string summary_table(const std::vector<ModelSummary>& models) {
 TableRow summary_heading() { return {"model", "parameters", "FLOPs", "scored on", "last", "best", "test"}; }
 
 TableRow summary_row(const ModelSummary& model) {
+  // A compiled package shows neither count.
+  const auto count = [](int64_t number) { return number > 0 ? format_count(number) : "-"; };
   return {model.name + (model.is_redesigned ? " (redesigned)" : ""),
-          format_count(model.parameters),
-          format_count(model.flops),
+          count(model.parameters),
+          count(model.flops),
           model.dataset.empty() ? "-" : model.dataset,
           model.has_diverged ? "diverged" : cell_of(model.last),
           cell_of(model.best),

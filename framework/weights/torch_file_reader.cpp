@@ -122,7 +122,8 @@ NamedTensors read_zip(const fs::path& path, const std::string& prefix, Expansion
   };
   if (archive.contains(folder + "constants.pkl")) {
     throw Mistake("it is a TorchScript archive, not a state dict",
-                  "save its weights with torch.save(torch.jit.load(path).state_dict(), new_path)");
+                  "save its weights with torch.save(torch.jit.load(path).state_dict(), new_path), or run its "
+                  "code as a model of `type: torchscript`");
   }
   if (archive.contains(folder + "byteorder") && read_entry("byteorder").view != "little") {
     throw Mistake("it was saved on a big-endian machine");

@@ -1,4 +1,4 @@
-retort_add_library(cli . LINKS retort_train retort_models cxxopts::cxxopts EXCLUDE "_main\\.cpp$")
+retort_add_library(cli . LINKS retort_train retort_interop retort_models cxxopts::cxxopts EXCLUDE "_main\\.cpp$")
 
 # Each <name>_main.cpp becomes bin/<name>. The target `programs` builds them all.
 add_custom_target(programs)

@@ -1,4 +1,5 @@
 #include "data/dataset.h"
+#include "interop/interop.h"
 #include "losses/losses.h"
 #include "models/models.h"
 #include "nn/adaptation.h"
@@ -10,6 +11,8 @@ namespace retort::cli {
 void register_built_ins() {
   register_data(registry());
   register_models(registry());
+  register_layer_stack(registry());
+  register_interop(registry());
   register_weighted_adaptations(registry());
   register_simple_adaptations(registry());
   register_losses(registry());

@@ -1,6 +1,7 @@
 #include "tools/cli/module_table.h"
 
 #include "core/table.h"
+#include "nn/opaque_layers.h"
 #include "train/model_building.h"
 #include "train/stored_model.h"
 
@@ -17,12 +18,20 @@ int64_t flops_of(Module& module, const Graph& graph) {
   return flops;
 }
 
+bool is_compiled_package(Module& module) {
+  return as_opaque(module) != nullptr && as_opaque(module)->traits().is_compiled;
+}
+
 TableRow row_of(const std::string& path, Module& module, const Recorder& recorder) {
   const std::vector<Recorder::Call> calls = recorder.calls(module);
   std::string output = calls.empty() ? "-" : recorder.graph().nodes[calls.front().output].info.shape_text();
   output += calls.size() > 1 ? fmt::format(", {} calls", calls.size()) : "";
-  return {path, module.type(), output, std::to_string(count_elements(parameters_of(module))),
-          std::to_string(flops_of(module, recorder.graph()))};
+  // A script's FLOPs are known only as a whole, and a package shows neither count.
+  const bool is_compiled = is_compiled_package(module);
+  const bool has_flops = !is_compiled && dynamic_cast<OpaquePart*>(&module) == nullptr;
+  return {path, module.type(), output,
+          is_compiled ? "-" : std::to_string(count_elements(parameters_of(module))),
+          has_flops ? std::to_string(flops_of(module, recorder.graph())) : "-"};
 }
 
 }  // namespace
@@ -60,12 +69,17 @@ std::string module_table(const ConfigNode& tree, const std::string& model, const
       rows.push_back(row_of('+' + path, *module, design.recorder()));
     }
   }
+  for (const auto& [name, id] : named_outputs(design.recorder().graph(), *built.root)) {
+    rows.push_back({name, id == design.output(built).id ? "(the output)" : "(an output)",
+                    design.recorder().graph().nodes[id].info.shape_text(), "", ""});
+  }
   const ValueInfo input = design.value({built.name + "@input", {}}).info();
+  const std::string costs = fmt::format(", {} parameters, {} FLOPs for a sample",
+                                        format_count(count_elements(parameters_of(*built.root))),
+                                        format_count(design.graph_for({design.output(built)}).flops()));
   return format_table(rows, "lllrr") +
-         fmt::format("\n{}: input {}, output {}, {} parameters, {} FLOPs for a sample\n", built.name,
-                     input.shape_text(), design.output(built).info().shape_text(),
-                     format_count(count_elements(parameters_of(*built.root))),
-                     format_count(design.graph_for({design.output(built)}).flops()));
+         fmt::format("\n{}: input {}, output {}{}\n", built.name, input.shape_text(),
+                     design.output(built).info().shape_text(), is_compiled_package(*built.root) ? "" : costs);
 }
 
 }  // namespace retort::cli

@@ -7,7 +7,8 @@
 namespace retort {
 namespace {
 
-// Defaults are left out, so that a component can gain keys.
+// Defaults are left out, so that a component can gain keys. So is a model's `path`: its `file_hash` stands
+// for it.
 template <class Kind>
 std::string define_component(Kind& component) {
   const std::shared_ptr<Component> blank = registry().find(Kind::kKind, component.type).create();
@@ -15,6 +16,7 @@ std::string define_component(Kind& component) {
   for (const Difference& change : differences(resolved_keys(*blank), resolved_keys(component))) {
     changed[change.path] = change.after;
   }
+  changed.erase("path");
   std::string text = component.type;
   for (const auto& [key, value] : changed) {
     text += fmt::format(" {}={}", key, value);

@@ -1,6 +1,7 @@
 #include "train/store/teacher_planner.h"
 
 #include "core/log.h"
+#include "nn/opaque_layers.h"
 #include "passes/fixed_parts.h"
 #include "passes/pruning.h"
 #include "passes/readers.h"
@@ -28,7 +29,10 @@ struct Candidate {
   int64_t row_bytes = 0;
   std::shared_ptr<Streak> streak = std::make_shared<Streak>();
 
-  bool pays() const { return part.graph.flops() >= kFewestFlopsForAByte * row_bytes; }
+  // An opaque node may do any amount of work that its FLOPs leave out.
+  bool pays() const {
+    return has_opaque_node(part.graph) || part.graph.flops() >= kFewestFlopsForAByte * row_bytes;
+  }
 };
 
 std::vector<std::string> models_in(const Graph& graph) {
@@ -186,7 +190,7 @@ class TeacherPlanner {
   }
 
   // On a CPU a teacher runs ahead even where nothing is stored, so that storing changes no bit. A GPU keeps
-  // it inside the step, where it is captured and overlaps the student.
+  // it inside the step, where it is captured and overlaps the student, unless it would prevent the capture.
   void decide(Stage& stage, std::vector<Candidate>& candidates) {
     std::vector<ValueId> values;
     for (Candidate& candidate : candidates) {
@@ -195,7 +199,8 @@ class TeacherPlanner {
       is_path_used_ = is_path_used_ || !part.folder.empty();
       is_top_k_used_ = is_top_k_used_ || has_top_k(part);
       if (!part.folder.empty() || part.memory || changes_outputs(part) ||
-          (stage.execution.optimize && stage.execution.device.is_cpu())) {
+          (stage.execution.optimize && stage.execution.device.is_cpu()) ||
+          (stage.execution.captures_steps && has_opaque_node(part.graph))) {
         values.append_range(candidate.values);
         stage.teachers.parts.push_back(std::move(part));
       }

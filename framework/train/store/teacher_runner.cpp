@@ -6,6 +6,7 @@
 
 #include "config/building.h"
 #include "core/transfer.h"
+#include "nn/opaque_layers.h"
 #include "nn/recorder.h"
 #include "train/store/definition.h"
 #include "train/store/int8_teacher.h"
@@ -114,6 +115,9 @@ void TeacherRunner::add_to(Batch& batch, const at::Tensor& output_rows) const {
 int64_t TeacherRunner::fixed_batch_size() {
   if (!batch_size_) {
     batch_size_ = execution_.device.is_cpu() ? batch_size_for_cpu(part_.graph) : batch_size_on_gpu_;
+    for (const Node& node : opaque_nodes(part_.graph)) {
+      batch_size_ = node.layer_as<OpaqueRun>()->model().traits().batch_size.value_or(*batch_size_);
+    }
     if (execution_.device.is_cpu() || at::globalContext().deterministicAlgorithms()) {
       const at::Tensor rows = run(inputs_.pack(trial_inputs(*batch_size_)));
       batch_size_ = rows.equal(rows[0].expand_as(rows)) ? batch_size_ : 1;
