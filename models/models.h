@@ -19,6 +19,9 @@ void register_torchvision_vits(Registry& registry);
 void register_timm_vits(Registry& registry);
 void register_hub_vit(Registry& registry);
 
+// It has no default form, so it is not among `register_models`.
+void register_layer_stack(Registry& registry);
+
 inline void register_models(Registry& registry) {
   register_mlp(registry);
   register_convnet(registry);

@@ -16,7 +16,7 @@ set_source_files_properties(support/image_files.cpp PROPERTIES COMPILE_DEFINITIO
                             "RETORT_WRITES_IMAGES=$<AND:$<TARGET_EXISTS:JPEG::JPEG>,$<TARGET_EXISTS:PNG::PNG>>")
 
 set(folders_that_run_models nn passes runtime losses models)
-set(folders_that_run_programs train distributed gpu end_to_end)
+set(folders_that_run_programs train interop distributed gpu end_to_end)
 
 # Each folder is one executable and one ctest test, because every process pays for loading LibTorch.
 file(GLOB_RECURSE all_sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)

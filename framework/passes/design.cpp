@@ -5,7 +5,9 @@
 #include "config/differences.h"
 #include "core/dotted_names.h"
 #include "core/text.h"
+#include "nn/opaque_model.h"
 #include "passes/hook_name.h"
+#include "passes/opaque_hooks.h"
 #include "passes/pruning.h"
 
 namespace retort {
@@ -105,7 +107,11 @@ Value Design::hook(Model& model, const std::string& path, const Location& where)
   if (name.module.empty()) {
     return name.wants_input ? input(model) : model_output;
   }
-  attach_side_branch(model, split(name.module, '.').front());
+  const std::string head = split(name.module, '.').front();
+  if (as_opaque(*model.root) != nullptr && !adaptation(model, head)) {
+    return {&recorder_, find_opaque_output(recorder_.graph(), model, name)};
+  }
+  attach_side_branch(model, head);
   const std::vector<Recorder::Call> calls = recorder_.calls(*model.find(name.module, where).module);
   const std::string full_name = join_path(model.name, name.module);
   if (calls.empty()) {
@@ -117,6 +123,7 @@ Value Design::hook(Model& model, const std::string& path, const Location& where)
 }
 
 Value Design::run_sequential(Model& model, const std::vector<Located<std::string>>& steps) {
+  check_can_be_redesigned(model, steps.front().where);
   Value value = input(model);
   for (const auto& [step, where] : steps) {
     try {
@@ -168,6 +175,7 @@ Value Design::run_adaptation(Model& model, const std::string& name, Value input)
   const std::shared_ptr<Adaptation> config = adaptation(model, name);
   try {
     if (!has_child(*model.adaptations, name)) {
+      check_hides_no_output(recorder_.graph(), model, name);
       const std::shared_ptr<Module> fresh = config->build(input);
       initialize_modules(*fresh, model.init_key.child(name));
       model.adaptations->adopt(name, fresh);

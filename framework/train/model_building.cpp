@@ -2,6 +2,7 @@
 
 #include "core/dotted_names.h"
 #include "core/log.h"
+#include "nn/opaque_model.h"
 #include "nn/tensor_set.h"
 #include "train/classes.h"
 #include "weights/loading.h"
@@ -51,6 +52,10 @@ std::vector<std::string> head_of(const Model& model, const ModelConfig& config) 
 LoadedWeights load_model_weights(Model& model, const WeightsSource& source,
                                  const std::vector<std::string>& head) {
   const NamedTensors state = state_of(*model.root);
+  if (source.is_random() && as_opaque(*model.root) != nullptr) {
+    throw Mistake(source.where,
+                  fmt::format("{} has its file's weights, which cannot be drawn anew", model.name));
+  }
   if (source.is_random()) {
     return {fingerprint_of(state), {}};
   }

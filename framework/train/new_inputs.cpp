@@ -31,7 +31,6 @@ std::vector<ConfigNode> without_chance(const ConfigNode& given) {
   const ConfigNode crop = map_of({{"type", tree_of("center_crop")}, {"size", *transform.find("size")}});
   transform.set("type", tree_of("pad"));
   transform.erase("size");
-  transform.erase("pad_if_needed");
   return transform.find("padding") != nullptr ? std::vector{transform, crop} : std::vector{crop};
 }
 
@@ -57,15 +56,16 @@ Shape shape_before_transforms(ConfigNode node) {
   return example_batch(*plain).at("inputs").sizes().slice(1).vec();
 }
 
-std::shared_ptr<Dataset> open_images(const std::vector<fs::path>& files, const ConfigNode& node, Dataset& like) {
+std::shared_ptr<Dataset> open_images(const std::vector<fs::path>& files, const ConfigNode& node,
+                                     Dataset& like) {
   ConfigNode transforms = fixed_transforms(node);
-  const auto resizes = [](const ConfigNode& transform) { return transform.text_of("type") == "resize"; };
   std::optional<int64_t> channels = parse_integer(resolved_keys(like).text_of("channels"));
-  if (!channels || std::ranges::none_of(transforms.children, resizes)) {
+  if (!channels || like.lacks_framing()) {
     const Shape shape = shape_before_transforms(node);
     channels = shape[0];
-    transforms.children.insert(transforms.children.begin(), map_of({{"type", tree_of("resize")},
-                                                                    {"size", tree_of(Shape{shape[1], shape[2]})}}));
+    transforms.children.insert(
+        transforms.children.begin(),
+        map_of({{"type", tree_of("resize")}, {"size", tree_of(Shape{shape[1], shape[2]})}}));
   }
   return dataset_of_image_files(files, read_as<Transforms>(transforms), *channels);
 }

@@ -14,8 +14,8 @@ struct NewInputs {
   std::string name_of(int64_t sample) const;
 };
 
-// Image files, folders of them, and npz or safetensors files, in order. They are prepared as the model's dataset
-// `like` prepares its own, but with nothing left to chance.
+// Image files, folders of them, and npz or safetensors files, in order. They are prepared as the model's
+// dataset `like` prepares its own, but with nothing left to chance.
 std::vector<NewInputs> open_new_inputs(const std::vector<fs::path>& paths, const StoredModel& model,
                                        const Located<std::string>& like);
 

@@ -40,6 +40,7 @@ class StoredModel {
   // Once built: the plain tensors, and those of the design's adaptations.
   NamedTensors tensors() const;
   const std::vector<std::string>& class_names() const { return model_->class_names; }
+  Module& root() const { return *model_->root; }
 
  private:
   explicit StoredModel(ConfigNode tree);

@@ -1,6 +1,6 @@
-#include "metrics/classification.h"
-
 #include <gmock/gmock.h>
+
+#include "metrics/classification.h"
 
 namespace retort {
 namespace {

@@ -46,11 +46,12 @@ int predict_inputs(const Arguments& arguments) {
        open_new_inputs({paths.begin(), paths.end()}, model, dataset_to_follow(arguments, model))) {
     const Graph graph = model.graph_for(*inputs.dataset);
     model.on_its_device([&](const Execution& execution) {
-      predict(graph, execution, {"the inputs", inputs.dataset, batch_size}, top, [&](const Prediction& prediction) {
-        show_status({});
-        fmt::print("{}", lines_for(inputs.name_of(prediction.sample), prediction, model.class_names(),
-                                   arguments.has("json")));
-      });
+      predict(graph, execution, {"the inputs", inputs.dataset, batch_size}, top,
+              [&](const Prediction& prediction) {
+                show_status({});
+                fmt::print("{}", lines_for(inputs.name_of(prediction.sample), prediction, model.class_names(),
+                                           arguments.has("json")));
+              });
     });
   }
   return 0;
@@ -59,16 +60,17 @@ int predict_inputs(const Arguments& arguments) {
 }  // namespace
 
 Command predict_command() {
-  return {"predict", "Label new inputs: prints each with its class and that class's probability.",
-          with_choice_options(
-              {{"input", "INPUT...", "images, folders of them, or npz or safetensors files", Option::Kind::kRest},
-               config_option(),
-               run_option(),
-               {"top", "N", "gives the N likeliest classes"},
-               {"dataset", "NAME", "prepares the inputs as this dataset does; the validation data by default"},
-               {"batch-size", "N", "samples in a batch"},
-               {"json", "", "prints one object for each input", Option::Kind::kSwitch}}),
-          predict_inputs};
+  return {
+      "predict", "Label new inputs: prints each with its class and that class's probability.",
+      with_choice_options(
+          {{"input", "INPUT...", "images, folders of them, or npz or safetensors files", Option::Kind::kRest},
+           config_option(),
+           run_option(),
+           {"top", "N", "gives the N likeliest classes"},
+           {"dataset", "NAME", "prepares the inputs as this dataset does; the validation data by default"},
+           {"batch-size", "N", "samples in a batch"},
+           {"json", "", "prints one object for each input", Option::Kind::kSwitch}}),
+      predict_inputs};
 }
 
 }  // namespace retort::cli
