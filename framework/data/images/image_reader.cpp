@@ -9,6 +9,7 @@
 #include "data/kernels/resample.h"
 #include "data/transforms/frame.h"
 #include "data/transforms/normalize.h"
+#include "data/transforms/transform_key.h"
 
 namespace retort {
 namespace {

@@ -7,6 +7,7 @@
 
 #include "data/augmentations/order.h"
 #include "data/transforms/pixels.h"
+#include "data/transforms/transform_key.h"
 
 namespace retort {
 
@@ -15,7 +16,7 @@ at::Tensor apply_transforms(const Transforms& transforms, at::Tensor inputs, std
   std::vector<RandomKey> keys(indices.size());
   for (int64_t position = 0; position < std::ssize(transforms); ++position) {
     for (size_t sample = 0; sample < indices.size(); ++sample) {
-      keys[sample] = epoch_key.child(indices[sample]).child(position);
+      keys[sample] = transform_key(epoch_key, indices[sample], position);
     }
     inputs = transforms[position]->apply(inputs, keys);
   }
