@@ -1,4 +1,5 @@
 #include "config/document.h"
+#include "core/text.h"
 #include "tests/support/image_files.h"
 #include "tests/train/in_process.h"
 
@@ -105,7 +106,7 @@ TEST_F(Photos, AHeadForOtherClassesIsNeverTakenByPosition) {
 }
 
 TEST_F(Photos, OddNamesStayText) {
-  const Words names{"${HOME}", "007", "=1+1", "a:\tb", "caf\xe9", "null", "\u732b"};
+  const Words names{"${HOME}", "007", "=1+1", "a:\tb", "caf\u00e9", "null", "\u732b"};
   write_image_folder("odd", names, 1);
   const std::string line = "--set datasets.train.root=odd --set datasets.val.root=odd --set stages.learn.steps=";
   succeeds(line + "1");
@@ -126,7 +127,7 @@ TEST_F(Photos, PredictionsAreTheSoftmaxThatScoringSees) {
   for (const std::string& line : split(ending.out, '\n') | std::views::take(6)) {
     const Json record = Json::parse(line);
     for (const Json& guess : record["predictions"]) {
-      const bool is_right = guess["label"] == fs::path(record["input"]).parent_path().filename();
+      const bool is_right = guess["label"] == fs::path(record["input"].get<std::string>()).parent_path().filename().string();
       loss -= is_right ? std::log(guess["probability"].get<double>()) / 6 : 0;
     }
   }
@@ -147,7 +148,7 @@ TEST_F(Photos, AModelOfArraysTakesArraysAndImagesOfAnySize) {
   write_samples("shades.safetensors", {{"inputs", pixels.contiguous()}, {"labels", labels}});
   configure("datasets: {train: {type: tensors, path: shades.safetensors}, val: {type: tensors, path: shades.safetensors}}");
   succeeds();
-  write_image("bright.png", at::full({3, 40, 50}, 200, at::kByte));
+  write_image(folder / "bright.png", at::full({3, 40, 50}, 200, at::kByte));
   const std::vector<Words> rows = predicted("--run run shades.safetensors bright.png");
   ASSERT_THAT(rows, SizeIs(17));
   EXPECT_EQ(rows[0][1], "0");

@@ -1,4 +1,4 @@
-#include "config/document.h"
+#include "core/random.h"
 #include "tests/support/http_server.h"
 #include "tests/support/scoped_variable.h"
 #include "tests/train/in_process.h"
