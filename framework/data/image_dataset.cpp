@@ -4,7 +4,6 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
-#include <cstring>
 
 #include "config/keys.h"
 #include "core/hash.h"
@@ -13,7 +12,7 @@
 #include "data/images/decoder.h"
 #include "data/images/survey.h"
 #include "data/parallel.h"
-#include "data/transforms/pixels.h"
+#include "data/sending.h"
 
 namespace retort {
 namespace {
@@ -72,7 +71,7 @@ void ImageDataset::measure_files() {
   digest_of_lengths_ = 0;
   for (int64_t index = 0; index < std::ssize(stamps); ++index) {
     if (stamps[index].bytes == 0) {
-      read(index, 0, RandomKey());  // Tells what is wrong with it.
+      read(index, RandomKey());  // Tells what is wrong with it.
     }
     total_bytes_ += stamps[index].bytes;
     digest_of_lengths_ = hash_bytes(std::to_string(stamps[index].bytes), digest_of_lengths_);
@@ -81,12 +80,11 @@ void ImageDataset::measure_files() {
 
 void ImageDataset::try_some_files() {
   check_order(reader_.transforms, at::empty({0}, at::kByte));
-  first_unfinished_ = read(0, reader_.steps_for_single_images(), RandomKey());
-  first_finished_ = read(0, reader_.transforms.size(), RandomKey());
+  first_ = read(0, RandomKey());
+  reader_.finish(first_);
   const std::vector<int64_t> tried = spread(kMostFilesTried, kMostBytesTried);
-  for_each_in_parallel(std::ssize(tried), [&](int64_t item) {
-    read_like(first_finished_, tried[item], reader_.transforms.size(), RandomKey());
-  });
+  for_each_in_parallel(std::ssize(tried),
+                       [&](int64_t item) { read_like_the_first(tried[item], RandomKey()); });
 }
 
 std::vector<int64_t> ImageDataset::spread(int64_t most_samples, int64_t most_bytes) const {
@@ -110,10 +108,10 @@ void ImageDataset::number_classes_as(const std::vector<std::string>& names) {
   }
 }
 
-at::Tensor ImageDataset::read(int64_t index, size_t steps, RandomKey epoch_key) const {
+at::Tensor ImageDataset::read(int64_t index, RandomKey epoch_key) const {
   const int64_t row = rows_.at(index);
   try {
-    return reader_.read(listing_.path_of(row), steps, index, epoch_key);
+    return reader_.read(listing_.path_of(row), index, epoch_key);
   } catch (const Unreadable& fault) {
     throw Mistake(
         where, fmt::format("cannot read the image {}: {}", listing_.describe(row), fault.what()),
@@ -125,14 +123,13 @@ at::Tensor ImageDataset::read(int64_t index, size_t steps, RandomKey epoch_key) 
   }
 }
 
-at::Tensor ImageDataset::read_like(const at::Tensor& first, int64_t index, size_t steps,
-                                   RandomKey epoch_key) const {
-  at::Tensor image = read(index, steps, epoch_key);
-  if (image.sizes() != first.sizes()) {
+at::Tensor ImageDataset::read_like_the_first(int64_t index, RandomKey epoch_key) const {
+  at::Tensor image = read(index, epoch_key);
+  if (image.sizes() != first_.sizes()) {
     throw Mistake(
         where,
         fmt::format("{} comes out as {}x{}, but {} as {}x{}", listing_.describe(rows_[index]), image.size(2),
-                    image.size(3), listing_.describe(rows_[0]), first.size(2), first.size(3)),
+                    image.size(3), listing_.describe(rows_[0]), first_.size(2), first_.size(3)),
         "give the images one size, as with the transforms "
         "[{type: resize, size: 256}, {type: center_crop, size: 224}]");
   }
@@ -140,31 +137,33 @@ at::Tensor ImageDataset::read_like(const at::Tensor& first, int64_t index, size_
 }
 
 // A GPU gets bytes, which are a quarter of the traffic, and normalises them itself.
-Batch ImageDataset::batch(std::span<const int64_t> indices, RandomKey epoch_key, c10::Device device) const {
-  const size_t all_steps = reader_.transforms.size();
-  const size_t steps = device.is_cpu() ? all_steps : reader_.steps_for_single_images();
-  const at::Tensor& first = device.is_cpu() ? first_finished_ : first_unfinished_;
-  const bool are_bytes = !device.is_cpu() && first.scalar_type() == at::kByte;
-  at::Tensor inputs = at::empty({std::ssize(indices), first.size(1), first.size(2), first.size(3)},
-                                are_bytes ? at::kByte : at::kFloat);
-  auto* out = static_cast<char*>(inputs.data_ptr());
+at::Tensor ImageDataset::inputs_on(c10::Device device, std::span<const int64_t> indices,
+                                   RandomKey epoch_key) const {
+  const bool sends_bytes = !device.is_cpu() && first_.scalar_type() == at::kByte;
+  const at::Tensor inputs = at::empty({std::ssize(indices), first_.size(1), first_.size(2), first_.size(3)},
+                                      sends_bytes ? at::kByte : at::kFloat);
+  const int64_t pixels = first_.numel();
   for_each_in_parallel(std::ssize(indices), [&](int64_t item) {
-    at::Tensor image = read_like(first, indices[item], steps, epoch_key);
-    image = are_bytes ? image : bytes_to_float(image);
-    TORCH_CHECK(image.dtype() == inputs.dtype(), "a transform's type of pixel must not depend on its draws");
-    std::memcpy(out + item * image.nbytes(), image.const_data_ptr(), image.nbytes());
+    const at::Tensor image = read_like_the_first(indices[item], epoch_key);
+    if (sends_bytes) {
+      std::copy_n(image.const_data_ptr<uint8_t>(), pixels, inputs.data_ptr<uint8_t>() + item * pixels);
+    } else {
+      reader_.finish_into(image, inputs.data_ptr<float>() + item * pixels);
+    }
   });
-  inputs = bytes_to_float(reader_.run(steps, all_steps, send_to(device, inputs), indices, epoch_key));
+  return sends_bytes ? reader_.finish(send_to(device, inputs)) : send_to(device, inputs);
+}
 
-  Batch result{{"ids", send_to(device, at::tensor(at::IntArrayRef(indices.data(), indices.size())))},
-               {"inputs", inputs}};
+Batch ImageDataset::batch(std::span<const int64_t> indices, RandomKey epoch_key, c10::Device device) const {
+  Batch result{{"ids", at::tensor(at::IntArrayRef(indices.data(), indices.size()))},
+               {"inputs", inputs_on(device, indices, epoch_key)}};
   if (shows_labels()) {
     std::vector<int64_t> labels(indices.size());
     std::ranges::transform(indices, labels.begin(),
                            [&](int64_t index) { return listing_.labels[rows_[index]]; });
-    result["labels"] = send_to(device, at::tensor(labels));
+    result["labels"] = at::tensor(labels);
   }
-  return result;
+  return send_all_to(device, std::move(result));
 }
 
 // Names and dates play no part, so a copy of the data has the same fingerprint.

@@ -43,8 +43,9 @@ class ImageDataset : public Dataset {
   // Evenly spaced samples whose files have about this many bytes in all, or every sample.
   std::vector<int64_t> spread(int64_t most_samples, int64_t most_bytes) const;
   // The errors of these two name the file.
-  at::Tensor read(int64_t index, size_t steps, RandomKey epoch_key) const;
-  at::Tensor read_like(const at::Tensor& first, int64_t index, size_t steps, RandomKey epoch_key) const;
+  at::Tensor read(int64_t index, RandomKey epoch_key) const;
+  at::Tensor read_like_the_first(int64_t index, RandomKey epoch_key) const;
+  at::Tensor inputs_on(c10::Device device, std::span<const int64_t> indices, RandomKey epoch_key) const;
 
   Selection selection_;
   ImageReader reader_;
@@ -56,9 +57,8 @@ class ImageDataset : public Dataset {
   std::vector<int64_t> rows_;
   int64_t total_bytes_ = 0;
   uint64_t digest_of_lengths_ = 0;
-  // Sample 0 after the transforms that see single images, and after all of them.
-  at::Tensor first_unfinished_;
-  at::Tensor first_finished_;
+  // Sample 0, as `read` gives it.
+  at::Tensor first_;
 };
 
 // These files, in this order and with no labels, already loaded.

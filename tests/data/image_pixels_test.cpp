@@ -86,6 +86,8 @@ TEST_F(ImagePixels, AreTheSameWhenOnlyAPartIsDecoded) {
        {"{type: random_crop, size: [2, 3]}",
         "{type: random_resized_crop, size: 7, interpolation: bicubic}, horizontal_flip",
         "{type: resize, size: 19}, {type: random_crop, size: 6}, {type: normalize, mean: 0.5, std: 0.2}",
+        "{type: random_resized_crop, size: 5}, rand_augment, {type: normalize, mean: 0.4, std: 2}, "
+        "random_erasing",
         "vertical_flip, {type: random_crop, size: 9, padding: 2}, {type: random_resized_crop, size: 4}"}) {
     const std::string keys = fmt::format("transforms: [{}]", chain);
     for (const auto& [name, pixels] : pillow) {
@@ -119,10 +121,14 @@ TEST_F(ImagePixels, AreCroppedWithTheAreasAndShapesAskedFor) {
   expect_uniform((firsts / (100 - sides)).select(1, 1), 0, 1);
 }
 
-TEST_F(ImagePixels, RefuseResizingsThatMakeNoSense) {
+TEST_F(ImagePixels, RefuseChainsThatMakeNoSense) {
   const auto mistake_with = [&](const std::string& transform) {
     return mistake_from([&] { from_file(photo, "transforms: " + transform); });
   };
+  EXPECT_THAT(mistake_with("[{type: normalize, mean: 128, std: 1}]"),
+              AllOf(HasSubstr("transforms.0"), HasSubstr("in [0, 1]")));
+  EXPECT_THAT(mistake_with("[{type: normalize, mean: 0, std: 1}, rand_augment]"),
+              HasSubstr("comes after normalize"));
   EXPECT_THAT(mistake_with("{type: resize, size: 8, max_size: 8}"), HasSubstr("must be larger"));
   EXPECT_THAT(mistake_with("{type: resize, size: 8, antialias: false}"), HasSubstr("cannot be turned off"));
   EXPECT_THAT(mistake_with("{type: random_resized_crop, size: 8, scale: [1, 0.5]}"),

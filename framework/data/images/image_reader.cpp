@@ -3,6 +3,7 @@
 #include <ATen/ATen.h>
 
 #include <algorithm>
+#include <array>
 
 #include "config/keys.h"
 #include "data/images/image_file.h"
@@ -16,6 +17,10 @@ namespace {
 
 const Framing* as_framing(const std::shared_ptr<Transform>& transform) {
   return dynamic_cast<const Framing*>(transform.get());
+}
+
+const Normalize* closing_normalize(const Transforms& transforms) {
+  return transforms.empty() ? nullptr : dynamic_cast<const Normalize*>(transforms.back().get());
 }
 
 // Folds a transform into `frame`, if it can be.
@@ -57,35 +62,39 @@ void ImageReader::declare(Keys& keys) {
 
 bool ImageReader::has_framing() const { return std::ranges::any_of(transforms, as_framing); }
 
-size_t ImageReader::steps_for_single_images() const {
-  const bool ends_in_normalize =
-      !transforms.empty() && dynamic_cast<const Normalize*>(transforms.back().get()) != nullptr;
-  return transforms.size() - (ends_in_normalize ? 1 : 0);
-}
-
-at::Tensor ImageReader::read(const fs::path& path, size_t steps, int64_t index, RandomKey epoch_key) const {
+at::Tensor ImageReader::read(const fs::path& path, int64_t index, RandomKey epoch_key) const {
+  const size_t steps = transforms.size() - (closing_normalize(transforms) != nullptr ? 1 : 0);
   ImageFile file(path, turns_upright);
   Frame frame({{}, file.size()});
-  size_t folded = 0;
-  while (folded < steps && fold_into(frame, transforms[folded], transform_key(epoch_key, index, folded))) {
-    ++folded;
+  size_t step = 0;
+  while (step < steps && fold_into(frame, transforms[step], transform_key(epoch_key, index, step))) {
+    ++step;
   }
-  return run(folded, steps, decode_framed(file, frame, channels), {&index, 1}, epoch_key);
-}
-
-at::Tensor ImageReader::run(size_t first, size_t end, at::Tensor images, std::span<const int64_t> indices,
-                            RandomKey epoch_key) const {
-  std::vector<RandomKey> keys(indices.size());
-  for (size_t step = first; step < end; ++step) {
-    std::ranges::transform(indices, keys.begin(),
-                           [&](int64_t index) { return transform_key(epoch_key, index, step); });
+  at::Tensor image = decode_framed(file, frame, channels);
+  for (; step < steps; ++step) {
     try {
-      images = transforms[step]->apply(images, keys);
+      image = transforms[step]->apply(image, std::array{transform_key(epoch_key, index, step)});
     } catch (const Mistake& mistake) {
       throw Misfit(mistake, transforms[step]->where);
     }
   }
-  return images;
+  return image;
+}
+
+at::Tensor ImageReader::finish(const at::Tensor& images) const {
+  const Normalize* normalize = closing_normalize(transforms);
+  try {
+    return normalize != nullptr ? normalize->apply(images, {}) : bytes_to_float(images);
+  } catch (const Mistake& mistake) {
+    throw mistake.at(transforms.back()->where);
+  }
+}
+
+void ImageReader::finish_into(const at::Tensor& image, float* out) const {
+  const Normalize* normalize = closing_normalize(transforms);
+  write_normalized(
+      image, per_channel(normalize != nullptr ? normalize->means() : std::vector{0.0}, image, "mean"),
+      per_channel(normalize != nullptr ? normalize->deviations() : std::vector{1.0}, image, "std"), out);
 }
 
 }  // namespace retort

@@ -21,16 +21,14 @@ struct ImageReader {
   void declare(Keys& keys);
 
   bool has_framing() const;
-  // How many transforms must see single images. A closing `normalize` may take a batch, on any device.
-  size_t steps_for_single_images() const;
 
-  // [1, C, H, W] after the first `steps` transforms, for the sample with this index. Only the part that the
-  // leading crops show is decoded. A fault of the file's is Unreadable.
-  at::Tensor read(const fs::path& path, size_t steps, int64_t index, RandomKey epoch_key) const;
+  // [1, C, H, W] after every transform but a closing `normalize`, for the sample with this index. Only the
+  // part that the leading crops show is decoded. A fault of the file's is Unreadable.
+  at::Tensor read(const fs::path& path, int64_t index, RandomKey epoch_key) const;
 
-  // Runs the transforms from `first` up to `end`, with the keys that they have in the whole list.
-  at::Tensor run(size_t first, size_t end, at::Tensor images, std::span<const int64_t> indices,
-                 RandomKey epoch_key) const;
+  // What remains to make float32 samples of those: for a batch on any device, or straight into its memory.
+  at::Tensor finish(const at::Tensor& images) const;
+  void finish_into(const at::Tensor& image, float* out) const;
 };
 
 }  // namespace retort

@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "core/arithmetic.h"
-#include "runtime/kernels/vector.h"
+#include "data/kernels/dispatch.h"
 
 // Vectors can mix rows but not neighbours in a row. So the pass across turns a strip of rows on its side,
 // mixes what were its columns, and turns the result back.
@@ -179,7 +179,7 @@ void resample_down(PixelView source, const Taps& taps, uint8_t* out) {
   }
 }
 
-void resample_anywhere(PixelView source, const Resampling& plan, uint8_t* planes) {
+void resample_in_two_passes(PixelView source, const Resampling& plan, uint8_t* planes) {
   const Extent size = plan.size();
   std::optional<Picture> shortened;
   if (plan.goes_down_first) {
@@ -201,14 +201,10 @@ void resample_anywhere(PixelView source, const Resampling& plan, uint8_t* planes
   }
 }
 
-RETORT_FOR_AVX2 void resample_with_avx2(PixelView source, const Resampling& plan, uint8_t* planes) {
-  resample_anywhere(source, plan, planes);
-}
-
 }  // namespace
 
 void resample_bytes(const PixelView& source, const Resampling& plan, uint8_t* planes) {
-  (has_avx2() ? resample_with_avx2 : resample_anywhere)(source, plan, planes);
+  run_with_best_instructions([&] { resample_in_two_passes(source, plan, planes); });
 }
 
 void resample_floats(const float* source, int64_t row_step, const Resampling& plan, float* plane) {

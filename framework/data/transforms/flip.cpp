@@ -6,14 +6,19 @@
 
 #include "config/keys.h"
 #include "core/transfer.h"
+#include "data/kernels/bytes.h"
 
 namespace retort {
 namespace {
 
 template <class Pixel>
 void reverse_columns(Pixel* plane, int64_t height, int64_t width) {
-  for (Pixel* row = plane; row < plane + height * width; row += width) {
-    std::reverse(row, row + width);
+  if constexpr (std::is_same_v<Pixel, uint8_t>) {
+    kernels::mirror_bytes(plane, height, width);
+  } else {
+    for (Pixel* row = plane; row < plane + height * width; row += width) {
+      std::reverse(row, row + width);
+    }
   }
 }
 

@@ -3,38 +3,13 @@
 #include <ATen/ATen.h>
 #include <spdlog/fmt/fmt.h>
 
-#include <array>
+#include <algorithm>
 
 #include "core/error.h"
 #include "core/transfer.h"
+#include "data/kernels/bytes.h"
 
 namespace retort {
-namespace {
-
-// Looking pixels up is faster than dividing, and gives the very bits that torchvision does.
-std::array<float, 256> pixel_table(float mean, float deviation) {
-  std::array<float, 256> table{};
-  for (size_t byte = 0; byte < table.size(); ++byte) {
-    table[byte] = (static_cast<float>(byte) / 255.0F - mean) / deviation;
-  }
-  return table;
-}
-
-// Maps one channel of every image.
-template <class Pixel, class Function>
-void map_channel(const at::Tensor& images, const at::Tensor& result, int64_t channel, const Function& map) {
-  const int64_t area = images.size(2) * images.size(3);
-  const auto* source = images.const_data_ptr<Pixel>();
-  auto* out = result.data_ptr<float>();
-  for (int64_t start = channel * area; start < images.numel(); start += images.size(1) * area) {
-#pragma GCC unroll 8
-    for (int64_t pixel = start; pixel < start + area; ++pixel) {
-      out[pixel] = map(source[pixel]);
-    }
-  }
-}
-
-}  // namespace
 
 std::vector<float> per_channel(const std::vector<double>& values, const at::Tensor& images,
                                std::string_view key) {
@@ -62,25 +37,30 @@ void check_pixel_range(const std::vector<float>& values, std::string_view key) {
   }
 }
 
+void write_normalized(const at::Tensor& images, const std::vector<float>& means,
+                      const std::vector<float>& deviations, float* out) {
+  const int64_t area = images.size(2) * images.size(3);
+  for (int64_t plane = 0; plane < images.size(0) * images.size(1); ++plane, out += area) {
+    const float mean = means[plane % images.size(1)];
+    const float deviation = deviations[plane % images.size(1)];
+    if (images.scalar_type() == at::kByte) {
+      kernels::normalize_bytes(images.const_data_ptr<uint8_t>() + plane * area, area, mean, deviation, out);
+    } else {
+      const float* pixels = images.const_data_ptr<float>() + plane * area;
+      std::transform(pixels, pixels + area, out, [=](float pixel) { return (pixel - mean) / deviation; });
+    }
+  }
+}
+
 at::Tensor normalize_pixels(const at::Tensor& images, const std::vector<float>& means,
                             const std::vector<float>& deviations) {
-  const bool are_bytes = images.scalar_type() == at::kByte;
   if (!images.is_cpu()) {
     return bytes_to_float(images)
         .sub_(across_channels(means, images.device()))
         .div_(across_channels(deviations, images.device()));
   }
-  at::Tensor result = are_bytes ? at::empty(images.sizes(), at::kFloat) : images;
-  for (int64_t channel = 0; channel < images.size(1); ++channel) {
-    const float mean = means[channel];
-    const float deviation = deviations[channel];
-    if (are_bytes) {
-      const auto table = pixel_table(mean, deviation);
-      map_channel<uint8_t>(images, result, channel, [&](uint8_t pixel) { return table[pixel]; });
-    } else {
-      map_channel<float>(images, result, channel, [=](float pixel) { return (pixel - mean) / deviation; });
-    }
-  }
+  at::Tensor result = images.scalar_type() == at::kByte ? at::empty(images.sizes(), at::kFloat) : images;
+  write_normalized(images, means, deviations, result.data_ptr<float>());
   return result;
 }
 

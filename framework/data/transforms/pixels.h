@@ -21,6 +21,10 @@ void check_pixel_range(const std::vector<float>& values, std::string_view key);
 at::Tensor normalize_pixels(const at::Tensor& images, const std::vector<float>& means,
                             const std::vector<float>& deviations);
 
+// The same on the host, into memory of the caller's.
+void write_normalized(const at::Tensor& images, const std::vector<float>& means,
+                      const std::vector<float>& deviations, float* out);
+
 // uint8 images as float32 in [0, 1]. Any other tensor is returned as it is.
 at::Tensor bytes_to_float(const at::Tensor& images);
 
