@@ -58,7 +58,8 @@ ConfigNode config_of(const StoredModel& model) {
   }
   // Without stages, the first dataset is taken for the one that the model trained on.
   std::vector<ConfigNode>& datasets = config.find("datasets")->children;
-  const auto home = std::ranges::find(datasets, home_dataset(model.config(), model.name()).value, &ConfigNode::key);
+  const auto home =
+      std::ranges::find(datasets, home_dataset(model.config(), model.name()).value, &ConfigNode::key);
   std::rotate(datasets.begin(), home, home + 1);
   // So that `eval` and `predict` prepare samples as validation did.
   if (const std::optional<TestConfig> scoring = model.usual_scoring()) {

@@ -84,7 +84,12 @@ class Repository {
   std::optional<fs::path> beside_weights(const std::string& name) {
     const fs::path file = weights().replace_filename(name);
     if (!fs::exists(file) && !settings_.offline && !is_cut_off_) {
-      fetch(fs::path(address_.files.front()).replace_filename(name));
+      try {
+        fetch(fs::path(address_.files.front()).replace_filename(name));
+      } catch (const Unreachable&) {
+        // Cached weights of a named commit need no hub.
+        if (!is_commit(address_.revision)) throw;
+      }
     }
     return fs::exists(file) ? std::optional(file) : std::nullopt;
   }

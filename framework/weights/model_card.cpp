@@ -99,6 +99,13 @@ ModelCard from_transformers(const Card& config, const WeightsSource& source) {
 ModelCard read_model_card(const WeightsSource& source) {
   try {
     const Card config = read_card(source, "config.json");
+    // timm itself caches its weights without this file, and they would then get the wrong pixels.
+    if (config.empty() && source.path.starts_with("hf://timm/")) {
+      throw Mistake(
+          fmt::format("the config.json of {} is not in the cache, and the hub is off or out of reach",
+                      source.path),
+          "run once with the hub, or name the cached weights file and give `preprocessing`");
+    }
     if (config.contains("architecture") &&
         (config.contains("pretrained_cfg") || config.contains("input_size"))) {
       return from_timm(config);

@@ -108,7 +108,8 @@ TEST_F(Photos, AHeadForOtherClassesIsNeverTakenByPosition) {
 TEST_F(Photos, OddNamesStayText) {
   const Words names{"${HOME}", "007", "=1+1", "a:\tb", "caf\u00e9", "null", "\u732b"};
   write_image_folder("odd", names, 1);
-  const std::string line = "--set datasets.train.root=odd --set datasets.val.root=odd --set stages.learn.steps=";
+  const std::string line =
+      "--set datasets.train.root=odd --set datasets.val.root=odd --set stages.learn.steps=";
   succeeds(line + "1");
   succeeds(line + "2");
   EXPECT_EQ(evaluate("--run run")["samples"], names.size());
@@ -127,7 +128,8 @@ TEST_F(Photos, PredictionsAreTheSoftmaxThatScoringSees) {
   for (const std::string& line : split(ending.out, '\n') | std::views::take(6)) {
     const Json record = Json::parse(line);
     for (const Json& guess : record["predictions"]) {
-      const bool is_right = guess["label"] == fs::path(record["input"].get<std::string>()).parent_path().filename().string();
+      const bool is_right =
+          guess["label"] == fs::path(record["input"].get<std::string>()).parent_path().filename().string();
       loss -= is_right ? std::log(guess["probability"].get<double>()) / 6 : 0;
     }
   }
@@ -137,16 +139,19 @@ TEST_F(Photos, PredictionsAreTheSoftmaxThatScoringSees) {
 TEST_F(Photos, WithoutValidationPredictTakesTheCentreOfTheTrainingCrop) {
   succeeds("--set stages.learn.validate=false");
   expect_labels_its_folders("--run run train", 24);
-  EXPECT_EQ(predicted("--run run val"),
-            predicted("--run run --dataset val --set "
-                      "datasets.val.transforms=[{type:\tresize,size:\t18},{type:\tcenter_crop,size:\t16}] val"));
+  EXPECT_EQ(
+      predicted("--run run val"),
+      predicted("--run run --dataset val --set "
+                "datasets.val.transforms=[{type:\tresize,size:\t18},{type:\tcenter_crop,size:\t16}] val"));
 }
 
 TEST_F(Photos, AModelOfArraysTakesArraysAndImagesOfAnySize) {
   const at::Tensor labels = at::arange(16).remainder(2);
   const at::Tensor pixels = (labels * 200).view({16, 1, 1, 1}).expand({-1, 1, 16, 16}).to(at::kByte);
   write_samples("shades.safetensors", {{"inputs", pixels.contiguous()}, {"labels", labels}});
-  configure("datasets: {train: {type: tensors, path: shades.safetensors}, val: {type: tensors, path: shades.safetensors}}");
+  configure(
+      "datasets: {train: {type: tensors, path: shades.safetensors}, val: {type: tensors, path: "
+      "shades.safetensors}}");
   succeeds();
   write_image(folder / "bright.png", at::full({3, 40, 50}, 200, at::kByte));
   const std::vector<Words> rows = predicted("--run run shades.safetensors bright.png");

@@ -51,9 +51,9 @@ class Pretrained : public InProcess {
   // Saves what a model with this normalisation should see.
   void prepare(const std::vector<float>& mean, const std::vector<float>& deviation) const {
     const at::Tensor resized = at::_upsample_bicubic2d_aa(pixels / 255.0, {12, 12}, false);
-    write_samples("prepared.safetensors",
-                  {{"inputs", (resized - at::tensor(mean).view({3, 1, 1})) / at::tensor(deviation).view({3, 1, 1})},
-                   {"labels", labels}});
+    write_samples("prepared.safetensors", {{"inputs", (resized - at::tensor(mean).view({3, 1, 1})) /
+                                                          at::tensor(deviation).view({3, 1, 1})},
+                                           {"labels", labels}});
   }
 
   double loss_on(const std::string& dataset, const std::string& more = "") const {
@@ -65,8 +65,9 @@ class Pretrained : public InProcess {
 };
 
 TEST_F(Pretrained, TakesItsTypeAndPreprocessingFromItsCard) {
-  const double expected = loss_on("prepared", "--set models.teacher.weights=published/model.safetensors "
-                                              "--set models.teacher.type=resnet8");
+  const double expected = loss_on("prepared",
+                                  "--set models.teacher.weights=published/model.safetensors "
+                                  "--set models.teacher.type=resnet8");
   EXPECT_EQ(loss_on("prepared"), expected) << "floats are used as they are";
   EXPECT_NEAR(loss_on("pixels"), expected, 1e-5);
   EXPECT_NEAR(loss_on("pixels", "--set models.teacher.type=resnet8"), expected, 1e-5);
@@ -113,7 +114,8 @@ TEST_F(Pretrained, AStoreNeverServesAnotherPreprocessing) {
 TEST_F(Pretrained, AnotherNumberOfClassesGivesANewHead) {
   configure(R"(models: {teacher: null, student: {type: resnet8, weights: published, num_classes: 6}}
 stages: [{name: distil, losses: {soft: null, logged: {input: student}}}])");
-  EXPECT_THAT(succeeds(), HasSubstr("skipped 2: fc.bias, fc.weight; a new head for 6 classes, in place of 4"));
+  EXPECT_THAT(succeeds(),
+              HasSubstr("skipped 2: fc.bias, fc.weight; a new head for 6 classes, in place of 4"));
   EXPECT_TRUE(saved(0).at("conv1.weight").equal(weights("student", "first").at("conv1.weight")));
   EXPECT_THAT(retort("eval --config exp.yaml --dataset pixels").err, HasSubstr("wrong shape"));
 
@@ -159,8 +161,9 @@ TEST_F(Pretrained, ComesFromTheHubAndThenFromItsCache) {
   const std::string commit(40, 'a');
   for (const std::string file : {"config.json", "model.safetensors"}) {
     for (const std::string& revision : {commit, std::string("main")}) {
-      server.serve(fmt::format("/owner/name/resolve/{}/{}", revision, file),
-                   {read_file("published/" + file), 200, {{"X-Repo-Commit", commit}, {"ETag", "tag-" + file}}});
+      server.serve(
+          fmt::format("/timm/name/resolve/{}/{}", revision, file),
+          {read_file("published/" + file), 200, {{"X-Repo-Commit", commit}, {"ETag", "tag-" + file}}});
     }
   }
   const ScopedVariable endpoint("HF_ENDPOINT", server.url(""));
@@ -168,8 +171,12 @@ TEST_F(Pretrained, ComesFromTheHubAndThenFromItsCache) {
   const ScopedVariable token("HF_TOKEN", "none");
   for (const char* offline : {"0", "1"}) {
     const ScopedVariable mode("HF_HUB_OFFLINE", offline);
-    EXPECT_EQ(loss_on("pixels", "--set models.teacher.weights=hf://owner/name"), loss_on("pixels"));
+    EXPECT_EQ(loss_on("pixels", "--set models.teacher.weights=hf://timm/name"), loss_on("pixels"));
   }
+  const ScopedVariable offline("HF_HUB_OFFLINE", "1");
+  fs::remove(folder / "hub/models--timm--name/snapshots" / commit / "config.json");
+  EXPECT_THAT(refused("--set models.teacher={type:\tresnet8,weights:\thf://timm/name}"),
+              HasSubstr("the config.json of hf://timm/name is not in the cache"));
 }
 
 TEST_F(Pretrained, NamesWhatIsWrongWithACard) {
@@ -192,8 +199,7 @@ TEST_F(Pretrained, AgreementIsTheShareOfEqualGuesses) {
   EXPECT_EQ(last["agreement"], last["top1"]);
   EXPECT_EQ(evaluate("--run run --against teacher")["agreement"], last["top1"]);
 
-  succeeds(
-      "--output unlabelled --set datasets.pixels.labels=false --set stages.distil.losses.logged=null");
+  succeeds("--output unlabelled --set datasets.pixels.labels=false --set stages.distil.losses.logged=null");
   EXPECT_EQ(records("validate", "unlabelled").back()["agreement"], last["top1"]);
   EXPECT_THAT(refused("--overwrite --set stages.distil.losses.soft=null "
                       "--set stages.distil.losses.logged.input=student"),
