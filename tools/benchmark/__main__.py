@@ -11,6 +11,7 @@ from .dataset import unpack_for_torchvision
 from .errors import BenchmarkError
 from .options import Options, parse_options
 from .peer_contender import PeerContender
+from .photo_folder import lay_out_photos
 from .report import format_report
 from .retort_contender import RetortContender
 from .workload import STUDENTS_AT_ONCE
@@ -20,6 +21,7 @@ def start_retort(name: str, options: Options, scratch: Path) -> RetortContender:
     return RetortContender(
         options.train,
         replace(options.workload, processes=1) if name == "retort-alone" else options.workload,
+        scratch,
         amp={"retort-fp32": "off", "retort-bf16": "bf16"}.get(name, "auto"),
         students=STUDENTS_AT_ONCE if name == "retort-students" else 1,
         store=scratch / "store" if name == "retort-stored" else None,
@@ -28,7 +30,10 @@ def start_retort(name: str, options: Options, scratch: Path) -> RetortContender:
 
 def start_contenders(options: Options, cleanup: ExitStack) -> dict[str, Contender]:
     scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="retort-benchmark-")))
-    unpack_for_torchvision(scratch)
+    if options.workload.is_on_photos:
+        lay_out_photos(scratch, options.jpegs)
+    else:
+        unpack_for_torchvision(scratch)
     contenders: dict[str, Contender] = {}
     for name in options.contenders:
         print(f"starting {name}", file=sys.stderr)
@@ -46,7 +51,7 @@ def run_rounds(contenders: dict[str, Contender], rounds: int) -> dict[str, list[
         for name in order:
             measurement = contenders[name].measure()
             results[name].append(measurement)
-            print(f"round {number}/{rounds}: {name} {measurement.samples_per_second:.0f} samples/s", file=sys.stderr)
+            print(f"round {number}/{rounds}: {name} {measurement.samples_per_second:.1f} samples/s", file=sys.stderr)
         # A machine that speeds up or slows down must not favour whoever goes first.
         order.reverse()
     return results
@@ -59,7 +64,7 @@ def main() -> None:
             results = run_rounds(start_contenders(options, cleanup), options.rounds)
     except BenchmarkError as error:
         sys.exit(f"benchmark: {error}")
-    print(format_report(options.workload, options.rounds, results))
+    print(format_report(options, results))
 
 
 if __name__ == "__main__":

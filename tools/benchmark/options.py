@@ -2,24 +2,27 @@
 
 import argparse
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from .cpu import has_bf16
-from .workload import MODEL_PAIRS, TRAIN_SAMPLES, WARMUP_STEPS, Workload
+from .photo_folder import find_jpegs
+from .workload import CIFAR_RESNETS, TRAIN_SAMPLES, Workload
 
 CONTENDERS = (
     "torchdistill",
     "pytorch-bf16",
     "pytorch-graph",
+    "pytorch-fp32",
+    "pytorch-student",
     "retort-fp32",
     "retort-bf16",
-    "pytorch-fp32",
     "retort-alone",
     "retort-stored",
     "retort-students",
-    "pytorch-student",
 )
+NEED_A_TEACHER = ("torchdistill", "retort-stored", "retort-students")
 BUILT_TRAIN = Path(__file__).resolve().parents[2] / (os.environ.get("RETORT_BUILD_DIR") or "build") / "bin" / "train"
 
 
@@ -29,6 +32,7 @@ class Options:
     contenders: list[str]
     rounds: int
     train: Path
+    jpegs: list[Path]
 
 
 def positive(text: str) -> int:
@@ -37,20 +41,31 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def default_contenders(device: str, processes: int) -> list[str]:
+def model_names(text: str) -> list[str]:
+    names = text.split("-")
+    if len(names) > 2 or not all(names):
+        raise argparse.ArgumentTypeError(f"expected TEACHER-STUDENT or STUDENT, not '{text}'")
+    if len({name in CIFAR_RESNETS for name in names}) > 1:
+        raise argparse.ArgumentTypeError(f"{', '.join(CIFAR_RESNETS)} pair only with each other")
+    return names
+
+
+def jpegs_in(folder: str) -> list[Path]:
+    if not (jpegs := find_jpegs(Path(folder))):
+        raise argparse.ArgumentTypeError(f"there are no JPEG files in '{folder}'")
+    return jpegs
+
+
+def default_contenders(workload: Workload) -> list[str]:
     # Without instructions for it, bf16 is PyTorch's slowest way and no fair peer.
-    precision = "bf16" if has_bf16(device) else "fp32"
-    if processes > 1:
+    precision = "bf16" if has_bf16(workload.device) else "fp32"
+    if workload.processes > 1:
         return ["retort-alone", f"pytorch-{precision}", f"retort-{precision}"]
-    return [
-        "torchdistill",
-        f"pytorch-{precision}",
-        *(["pytorch-graph"] if device == "cuda" else []),
-        "pytorch-student",
-        *dict.fromkeys(["retort-fp32", f"retort-{precision}"]),
-        "retort-stored",
-        "retort-students",
-    ]
+    live = [f"pytorch-{precision}", *(["pytorch-graph"] if workload.device == "cuda" else []), f"retort-{precision}"]
+    if workload.teacher is None:
+        return live
+    extras = [] if workload.is_on_photos else ["pytorch-student", "retort-fp32", "retort-students"]
+    return sorted({"torchdistill", *live, "retort-stored", *extras}, key=CONTENDERS.index)
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -64,14 +79,21 @@ def build_parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     add = parser.add_argument
-    add("--models", choices=MODEL_PAIRS, default=MODEL_PAIRS[0], help="teacher and student")
+    add(
+        "--models",
+        type=model_names,
+        default="resnet56-resnet20",
+        help=f"teacher and student, or a student alone. {', '.join(CIFAR_RESNETS)} train on Fashion-MNIST, "
+        "and torchvision's models, as in resnet34-resnet18, on photos",
+    )
+    add("--photos", type=jpegs_in, metavar="DIR", help="JPEGs to use in place of synthetic ones")
     add("--contenders", nargs="+", choices=CONTENDERS, metavar="NAME", help="%(choices)s")
     add("--device", choices=("cpu", "cuda"), default="cpu", help="where every contender computes")
     add("--processes", type=positive, default=1, help="above 1, races DistributedDataParallel, and one process alone")
-    add("--batch-size", type=positive, default=64, help="samples in a step, for each process")
+    add("--batch-size", type=positive, help="samples in a step, for each process; else 64, or 32 photos")
     add("--hooks", action="store_true", help="adds attention transfer between the three groups of layers")
     add("--rounds", type=positive, default=9, help="times that each contender is measured")
-    add("--steps", type=positive, default=50, help=f"timed steps in a round, a multiple of {WARMUP_STEPS}")
+    add("--steps", type=positive, help="timed steps in a round; else 50, or 10 for photos on a CPU")
     add("--threads", type=positive, default=len(os.sched_getaffinity(0)), help="threads, shared among the processes")
     add("--loader-workers", type=int, default=0, help="torchdistill's DataLoader processes; 0 is fastest on two cores")
     add("--compile-student", action="store_true", help="the PyTorch loop compiles its student as well as its teacher")
@@ -79,25 +101,17 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def parse_options() -> Options:
-    parser = build_parser()
-    given = parser.parse_args()
-    if given.steps % WARMUP_STEPS != 0:
-        parser.error(f"--steps must be a multiple of {WARMUP_STEPS}, the interval at which Retort logs its speed")
-    # Past one epoch Retort would save a checkpoint, and the work would no longer be the same.
-    if (WARMUP_STEPS + given.steps) * given.batch_size * given.processes > TRAIN_SAMPLES:
-        parser.error(f"{WARMUP_STEPS} warm-up steps and --steps must fit in one epoch of {TRAIN_SAMPLES} samples")
-    if given.loader_workers < 0:
-        parser.error("--loader-workers cannot be negative")
-    contenders = given.contenders or default_contenders(given.device, given.processes)
-    if given.processes > 1 and "torchdistill" in contenders:
-        parser.error("torchdistill is timed on one process only")
-    teacher, student = given.models.split("-")
-    workload = Workload(
-        teacher,
+def read_workload(given: argparse.Namespace) -> Workload:
+    *teacher, student = given.models
+    is_on_photos = student not in CIFAR_RESNETS
+    # A CPU's step on photos takes seconds, and has nothing to capture.
+    warmup_steps = 2 if is_on_photos and given.device == "cpu" else 10
+    return Workload(
+        teacher[0] if teacher else None,
         student,
-        given.batch_size,
-        given.steps,
+        given.batch_size or (32 if is_on_photos else 64),
+        warmup_steps,
+        given.steps or 5 * warmup_steps,
         max(1, given.threads // given.processes),
         given.loader_workers,
         given.compile_student,
@@ -105,4 +119,33 @@ def parse_options() -> Options:
         given.processes,
         given.hooks,
     )
-    return Options(workload, list(dict.fromkeys(contenders)), given.rounds, given.train)
+
+
+def objections(options: Options) -> Iterator[str]:
+    workload = options.workload
+    if workload.steps % workload.warmup_steps != 0:
+        yield f"--steps must be a multiple of {workload.warmup_steps}, the interval at which Retort logs its speed"
+    # Past one epoch Retort would save a checkpoint, and the work would no longer be the same.
+    if (workload.warmup_steps + workload.steps) * workload.batch_size * workload.processes > TRAIN_SAMPLES:
+        yield f"{workload.warmup_steps} warm-up steps and --steps must fit in one epoch of {TRAIN_SAMPLES} samples"
+    if workload.loader_workers < 0:
+        yield "--loader-workers cannot be negative"
+    if workload.processes > 1 and "torchdistill" in options.contenders:
+        yield "torchdistill is timed on one process only"
+    if workload.teacher is None:
+        yield from (f"{name} needs a teacher" for name in options.contenders if name in NEED_A_TEACHER)
+    if workload.hooks and (workload.is_on_photos or workload.teacher is None):
+        yield "--hooks needs a pair of the small ResNets"
+    if options.jpegs and not workload.is_on_photos:
+        yield "--photos needs torchvision's models, as in --models resnet34-resnet18"
+
+
+def parse_options() -> Options:
+    parser = build_parser()
+    given = parser.parse_args()
+    workload = read_workload(given)
+    contenders = list(dict.fromkeys(given.contenders or default_contenders(workload)))
+    options = Options(workload, contenders, given.rounds, given.train, given.photos or [])
+    for objection in objections(options):
+        parser.error(objection)
+    return options

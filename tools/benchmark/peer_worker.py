@@ -7,7 +7,7 @@ import resource
 import sys
 import time
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import islice
 from pathlib import Path
 from typing import SupportsFloat
@@ -16,7 +16,7 @@ import torch
 
 from .contender import Measurement, peak_rss_bytes
 from .cpu import has_bf16
-from .workload import WARMUP_STEPS, Workload
+from .workload import Workload
 
 
 def start_training(name: str, workload: Workload, data_root: Path) -> Iterator[SupportsFloat]:
@@ -31,7 +31,8 @@ def start_training(name: str, workload: Workload, data_root: Path) -> Iterator[S
     is_alone = name == "pytorch-student"
     in_fp32 = name == "pytorch-fp32" or (is_alone and not has_bf16(workload.device))
     dtype = torch.float32 if in_fp32 else torch.bfloat16
-    return pytorch_peer.train(workload, data_root, dtype, by_hand=name == "pytorch-graph", has_teacher=not is_alone)
+    own_work = replace(workload, teacher=None) if is_alone else workload
+    return pytorch_peer.train(own_work, data_root, dtype, by_hand=name == "pytorch-graph")
 
 
 def take_steps(training: Iterator[SupportsFloat], count: int) -> None:
@@ -43,7 +44,7 @@ def take_steps(training: Iterator[SupportsFloat], count: int) -> None:
 
 def measure(training: Iterator[SupportsFloat], workload: Workload) -> Measurement:
     # Also uses up the batches that loader processes prepared between rounds.
-    take_steps(training, WARMUP_STEPS)
+    take_steps(training, workload.warmup_steps)
     start = time.perf_counter()
     take_steps(training, workload.steps)
     seconds = time.perf_counter() - start
@@ -71,7 +72,7 @@ def main() -> None:
             world_size=workload.processes,
         )
     training = start_training(name, workload, Path(data_root))
-    take_steps(training, WARMUP_STEPS)
+    take_steps(training, workload.warmup_steps)
     print("ready", file=replies)
     for _ in sys.stdin:
         print(json.dumps(asdict(measure(training, workload))), file=replies)

@@ -8,6 +8,7 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 from torch._inductor import config as inductor_config
+from torch.fx.experimental.optimization import fuse
 from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
@@ -18,16 +19,27 @@ from .resnet import ResNet
 Options = dict[str, str | int | bool]
 
 
+def build_model(name: str) -> nn.Module:
+    if name in work.CIFAR_RESNETS:
+        return ResNet(name)
+    from torchvision.models import get_model  # It would add to the small models' memory.
+
+    model: nn.Module = get_model(name)
+    return model
+
+
 class Outputs(nn.Module):
     """Returns only what the losses read, so that nothing else outlives its use."""
 
     def __init__(self, name: str, hooks: bool) -> None:
         super().__init__()
-        self.model = ResNet(name)
+        self.model = build_model(name)
         self.hooks = hooks
 
     def forward(self, images: Tensor) -> list[Tensor]:
-        return self.model.with_features(images) if self.hooks else [self.model(images)]
+        if self.hooks and isinstance(self.model, ResNet):
+            return self.model.with_features(images)
+        return [self.model(images)]
 
 
 def fold_batch_norms(model: nn.Module) -> None:
@@ -39,9 +51,12 @@ def fold_batch_norms(model: nn.Module) -> None:
                     del module[1]
 
 
-def frozen_teacher(model: nn.Module, example: Tensor, options: Options) -> Callable[[Tensor], list[Tensor]]:
+def frozen_teacher(model: Outputs, example: Tensor, options: Options) -> Callable[[Tensor], list[Tensor]]:
     model.eval()
-    fold_batch_norms(model)
+    if isinstance(model.model, ResNet):
+        fold_batch_norms(model)
+    else:
+        model.model = fuse(model.model)
     model = model.to(example.device, example.dtype).to(memory_format=torch.channels_last).requires_grad_(False)
     compiled: Callable[[Tensor], list[Tensor]] = torch.compile(model, dynamic=False, options=options)
     # Freezing packs the weights once and fuses each add and ReLU into its convolution.
@@ -71,13 +86,13 @@ def distillation_loss(student: list[Tensor], teacher: list[Tensor], labels: Tens
 
 
 def captured(
-    step: Callable[[Tensor, Tensor], Tensor], images: Tensor, labels: Tensor
+    step: Callable[[Tensor, Tensor], Tensor], warmup_steps: int, images: Tensor, labels: Tensor
 ) -> Callable[[Tensor, Tensor], Tensor]:
     """The whole step as one CUDA graph."""
     stream = torch.cuda.Stream()
     stream.wait_stream(torch.cuda.current_stream())
     with torch.cuda.stream(stream):
-        for _ in range(work.WARMUP_STEPS):
+        for _ in range(warmup_steps):
             step(images, labels)
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph, stream=stream):
@@ -92,16 +107,22 @@ def captured(
     return replay
 
 
-def train(
-    workload: work.Workload, data_root: Path, dtype: torch.dtype, by_hand: bool, has_teacher: bool
-) -> Iterator[Tensor]:
+def load_batches(workload: work.Workload, data_root: Path) -> Iterator[tuple[Tensor, Tensor]]:
+    if not workload.is_on_photos:
+        return augmented_batches(data_root, workload.batch_size, torch.device(workload.device))
+    from .photo_batches import photo_batches
+
+    return photo_batches(data_root, workload)
+
+
+def train(workload: work.Workload, data_root: Path, dtype: torch.dtype, by_hand: bool) -> Iterator[Tensor]:
     """On one GPU, `by_hand` captures the whole step, where torch.compile would capture each model by itself."""
     device = torch.device(workload.device)
     by_hand = by_hand and device.type == "cuda" and workload.processes == 1
     options: Options = {"cpp_wrapper": True} if device.type == "cpu" else {"triton.cudagraphs": not by_hand}
-    batches = augmented_batches(data_root, workload.batch_size, device)
+    batches = load_batches(workload, data_root)
     example = next(batches)[0].to(dtype)
-    teacher = frozen_teacher(Outputs(workload.teacher, workload.hooks), example, options) if has_teacher else None
+    teacher = frozen_teacher(Outputs(workload.teacher, workload.hooks), example, options) if workload.teacher else None
     student: nn.Module = Outputs(workload.student, workload.hooks).to(device).to(memory_format=torch.channels_last)
     if workload.compile_student:
         student.compile(dynamic=False, options=options)
@@ -110,7 +131,7 @@ def train(
             student, broadcast_buffers=False, gradient_as_bucket_view=True, static_graph=True
         )
     optimizer = torch.optim.SGD(
-        student.parameters(), work.LEARNING_RATE, work.MOMENTUM, weight_decay=work.WEIGHT_DECAY, fused=True
+        student.parameters(), workload.learning_rate, work.MOMENTUM, weight_decay=work.WEIGHT_DECAY, fused=True
     )
     loss_of = torch.compile(distillation_loss, dynamic=False) if by_hand or workload.hooks else distillation_loss
     aside = torch.cuda.Stream() if by_hand else None
@@ -132,4 +153,4 @@ def train(
         optimizer.zero_grad()
         return loss.detach()
 
-    return starmap(captured(step, *next(batches)) if by_hand else step, batches)
+    return starmap(captured(step, workload.warmup_steps, *next(batches)) if by_hand else step, batches)

@@ -6,7 +6,8 @@ from importlib import metadata
 
 from .contender import Measurement
 from .cpu import cpu_description
-from .workload import Workload
+from .options import Options
+from .workload import PHOTO_SIZE
 
 BASELINES = ("torchdistill", "pytorch-bf16", "pytorch-graph", "pytorch-fp32", "pytorch-student", "retort-alone")
 
@@ -33,7 +34,7 @@ def speed_table(results: dict[str, list[Measurement]]) -> list[str]:
     header = ["Contender", "Samples/s", *(f"vs {name}" for name in baselines), "Peak RSS (MiB)"]
     rows = [header, ["---"] + ["--:"] * (len(header) - 1)]
     for name, rounds in results.items():
-        row = [name, median_and_spread(speeds[name], 0)]
+        row = [name, median_and_spread(speeds[name], 0 if min(speeds[name]) >= 100 else 1)]
         for baseline in baselines:
             # Ratios within a round cancel the machine's drift; ratios of medians would not.
             ratios = [own / other for own, other in zip(speeds[name], speeds[baseline], strict=True)]
@@ -42,13 +43,23 @@ def speed_table(results: dict[str, list[Measurement]]) -> list[str]:
     return [table_row(row) for row in rows]
 
 
-def format_report(workload: Workload, rounds: int, results: dict[str, list[Measurement]]) -> str:
+def describe_work(options: Options) -> str:
+    workload = options.workload
+    student = workload.student
+    models = f"{workload.teacher} \N{RIGHTWARDS ARROW} {student}" if workload.teacher else f"{student} alone"
+    if not workload.is_on_photos:
+        return models
+    return f"{models}, {PHOTO_SIZE} px from {f'{len(options.jpegs)} own' if options.jpegs else 'synthetic'} JPEGs"
+
+
+def format_report(options: Options, results: dict[str, list[Measurement]]) -> str:
+    workload = options.workload
     return "\n".join(
         [
-            f"{workload.teacher} \N{RIGHTWARDS ARROW} {workload.student}, batch {workload.batch_size}, "
+            f"{describe_work(options)}, batch {workload.batch_size}, "
             f"{'with hooks, ' if workload.hooks else ''}"
             f"{workload.device}, {workload.processes} \N{MULTIPLICATION SIGN} {workload.threads} threads. "
-            f"Median (min\N{EN DASH}max) of {rounds} rounds of {workload.steps} steps.",
+            f"Median (min\N{EN DASH}max) of {options.rounds} rounds of {workload.steps} steps.",
             "",
             *speed_table(results),
             "",

@@ -2,15 +2,7 @@
 
 from torch import Tensor, nn
 
-from .workload import CLASSES, HOOKED_LAYERS
-
-# Blocks in each stage, then the widths of the stem and of the three stages.
-SHAPES = {
-    "resnet20": (3, (16, 16, 32, 64)),
-    "resnet56": (9, (16, 16, 32, 64)),
-    "resnet8x4": (1, (32, 64, 128, 256)),
-    "resnet32x4": (5, (32, 64, 128, 256)),
-}
+from .workload import CIFAR_RESNETS, CLASSES, HOOKED_LAYERS
 
 
 def conv_bn(in_channels: int, out_channels: int, kernel_size: int, stride: int) -> nn.Sequential:
@@ -38,7 +30,7 @@ class BasicBlock(nn.Module):
 class ResNet(nn.Module):
     def __init__(self, name: str) -> None:
         super().__init__()
-        blocks_per_stage, (channels, *stage_widths) = SHAPES[name]
+        blocks_per_stage, (channels, *stage_widths) = CIFAR_RESNETS[name]
         self.stem = nn.Sequential(conv_bn(1, channels, 3, 1), nn.ReLU(inplace=True))
         for stage, (layer, width) in enumerate(zip(HOOKED_LAYERS, stage_widths, strict=True)):
             blocks = [BasicBlock(channels, width, stride=2 if stage > 0 else 1)]

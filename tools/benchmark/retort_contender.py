@@ -11,15 +11,16 @@ from pathlib import Path
 
 from .contender import Measurement, environment_with_threads, peak_rss_bytes
 from .errors import BenchmarkError
+from .photo_folder import photo_root
 from .workload import (
     ATTENTION_WEIGHT,
+    CLASSES,
     HOOKED_LAYERS,
     KD_WEIGHT,
     LABEL_WEIGHT,
-    LEARNING_RATE,
     MOMENTUM,
+    PHOTO_CLASSES,
     TEMPERATURE,
-    WARMUP_STEPS,
     WEIGHT_DECAY,
     Workload,
 )
@@ -27,14 +28,31 @@ from .workload import (
 CONFIGS = Path(__file__).resolve().parents[2] / "configs" / "benchmark"
 
 
-def speed_after_warmup(metrics: Path) -> float:
+def speed_after_warmup(metrics: Path, last_step: int) -> float:
     """Each train event covers the time since the one before it, so the first is the warm-up."""
     lines = metrics.read_text().splitlines() if metrics.is_file() else []
-    events = [event for event in map(json.loads, lines) if event["event"] == "train"]
+    events = [event for event in map(json.loads, lines) if event["event"] == "train" and event["step"] <= last_step]
     if len(events) < 2:
         raise BenchmarkError("train logged no speed after its warm-up")
     windows = [(event["step"] - before["step"], event["samples_per_second"]) for before, event in pairwise(events)]
     return float(sum(steps for steps, _ in windows) / sum(steps / speed for steps, speed in windows))
+
+
+def shipped_config(workload: Workload) -> Path:
+    own = CONFIGS / f"{workload.teacher}-{workload.student}.yaml"
+    nearest = CONFIGS / ("resnet34-resnet18.yaml" if workload.is_on_photos else "resnet56-resnet20.yaml")
+    return own if own.is_file() else nearest
+
+
+def model_entry(name: str, workload: Workload) -> dict[str, object]:
+    return {"type": name, "num_classes": PHOTO_CLASSES if workload.is_on_photos else CLASSES}
+
+
+def model_overrides(workload: Workload) -> dict[str, object]:
+    student = {"models.student": model_entry(workload.student, workload)}
+    if workload.teacher is None:
+        return {**student, "models.teacher": None, "stages.distil.losses": {"soft": None, "labels": {"weight": 1}}}
+    return {**student, "models.teacher": {**model_entry(workload.teacher, workload), "weights": "random"}}
 
 
 def stage_overrides(workload: Workload, students: int) -> dict[str, object]:
@@ -43,7 +61,7 @@ def stage_overrides(workload: Workload, students: int) -> dict[str, object]:
     stage = "stages.distil"
     names = ["student", *(f"student{number}" for number in range(2, students + 1))]
     for name in names[1:]:
-        overrides[f"models.{name}"] = {"type": workload.student}
+        overrides[f"models.{name}"] = model_entry(workload.student, workload)
         overrides[f"{stage}.losses.{name}_labels"] = {"type": "cross_entropy", "input": name, "weight": LABEL_WEIGHT}
         overrides[f"{stage}.losses.{name}_soft"] = {
             "type": "kd",
@@ -53,7 +71,7 @@ def stage_overrides(workload: Workload, students: int) -> dict[str, object]:
             "weight": KD_WEIGHT,
         }
     if students > 1:
-        settings = {"type": "sgd", "lr": LEARNING_RATE, "momentum": MOMENTUM, "weight_decay": WEIGHT_DECAY}
+        settings = {"type": "sgd", "lr": workload.learning_rate, "momentum": MOMENTUM, "weight_decay": WEIGHT_DECAY}
         overrides[f"{stage}.optimizer"] = [{**settings, "modules": name} for name in names]
     for name in names if workload.hooks else []:
         overrides[f"{stage}.losses.{name}_attention"] = {
@@ -66,20 +84,28 @@ def stage_overrides(workload: Workload, students: int) -> dict[str, object]:
 
 
 class RetortContender:
-    def __init__(self, train: Path, workload: Workload, amp: str, students: int = 1, store: Path | None = None) -> None:
+    def __init__(
+        self, train: Path, workload: Workload, data_root: Path, amp: str, students: int = 1, store: Path | None = None
+    ) -> None:
         """With several students, each one's samples count. A store is filled before anything is timed."""
         if not train.is_file() or not os.access(train, os.X_OK):
             raise BenchmarkError(f"{train} is not a program")
+        self._last_timed_step = workload.warmup_steps + workload.steps
+        # Each step loads the next one's data and runs its teacher. The last does not, so it is left untimed.
+        steps = self._last_timed_step + 1
         overrides = {
             "amp": amp,
             "device": workload.device,
-            "log_every": WARMUP_STEPS,
+            "log_every": workload.warmup_steps,
             "teacher_store": "off" if store is None else {"path": str(store)},
-            "stages.distil.steps": WARMUP_STEPS + workload.steps,
+            "stages.distil.steps": steps,
             "stages.distil.train.batch_size": workload.batch_size,
+            **model_overrides(workload),
             **stage_overrides(workload, students),
         }
-        options = ["--config", str(CONFIGS / f"{workload.teacher}-{workload.student}.yaml")]
+        if workload.is_on_photos:
+            overrides |= {f"datasets.{name}.root": str(photo_root(data_root)) for name in ("train", "few")}
+        options = ["--config", str(shipped_config(workload))]
         for key, value in overrides.items():
             options += ["--set", f"{key}={json.dumps(value)}"]
         retort = str(train.absolute().with_name("retort"))
@@ -90,14 +116,15 @@ class RetortContender:
         if store is not None:
             start = time.perf_counter()
             self._run([retort, "store", *options, "--set", f"processes={workload.processes}"])
-            samples = (WARMUP_STEPS + workload.steps) * workload.batch_size * workload.processes
+            samples = steps * workload.batch_size * workload.processes
             print(f"filled the store with {samples} samples in {time.perf_counter() - start:.1f} s", file=sys.stderr)
 
     def measure(self) -> Measurement:
         with tempfile.TemporaryDirectory(prefix="retort-benchmark-") as scratch:
             output = Path(scratch) / "run"
             peak_rss = self._run([*self._command, "--output", str(output)])
-            return Measurement(self._students * speed_after_warmup(output / "metrics.jsonl"), peak_rss)
+            speed = speed_after_warmup(output / "metrics.jsonl", self._last_timed_step)
+            return Measurement(self._students * speed, peak_rss)
 
     def _run(self, command: list[str]) -> int:
         """Returns its peak resident size in bytes."""

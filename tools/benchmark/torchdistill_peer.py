@@ -10,9 +10,10 @@ from torch import nn
 from torch.utils.data import Dataset, RandomSampler
 from torchdistill.core.distillation import DistillationBox, get_distillation_box
 from torchdistill.models.classification import resnet as torchdistill_resnets
-from torchvision import datasets, transforms
+from torchvision import datasets, models, transforms
 
 from . import workload as work
+from .photo_folder import photo_root
 from .resnet import ResNet
 
 
@@ -26,7 +27,9 @@ def build_model(name: str) -> nn.Module:
     return model
 
 
-def train_config(batch_size: int, loader_workers: int = 0, hooks: bool = False) -> dict[str, Any]:
+def train_config(
+    batch_size: int, loader_workers: int = 0, hooks: bool = False, learning_rate: float = work.LEARNING_RATE
+) -> dict[str, Any]:
     kd_loss = {
         "key": "KDLoss",
         "kwargs": {
@@ -58,7 +61,7 @@ def train_config(batch_size: int, loader_workers: int = 0, hooks: bool = False) 
         "student": {**model, "requires_grad": True},
         "optimizer": {
             "key": "SGD",
-            "kwargs": {"lr": work.LEARNING_RATE, "momentum": work.MOMENTUM, "weight_decay": work.WEIGHT_DECAY},
+            "kwargs": {"lr": learning_rate, "momentum": work.MOMENTUM, "weight_decay": work.WEIGHT_DECAY},
         },
         "criterion": {"key": "WeightedSumLoss", "kwargs": {"sub_terms": terms}},
     }
@@ -72,6 +75,12 @@ def load_images(data_root: Path, is_training: bool) -> datasets.FashionMNIST:
     )
     scaling = [transforms.ToTensor(), transforms.Normalize([work.PIXEL_MEAN], [work.PIXEL_STD])]
     return datasets.FashionMNIST(data_root, is_training, transforms.Compose(framing + scaling))
+
+
+def load_photos(data_root: Path) -> datasets.ImageFolder:
+    framing = [transforms.RandomResizedCrop(work.PHOTO_SIZE), transforms.RandomHorizontalFlip()]
+    scaling = [transforms.ToTensor(), transforms.Normalize(work.PHOTO_MEAN, work.PHOTO_STD)]
+    return datasets.ImageFolder(photo_root(data_root), transforms.Compose(framing + scaling))
 
 
 def make_box(
@@ -101,11 +110,13 @@ def run_epochs(box: DistillationBox, epochs: Iterable[int]) -> Iterator[float]:
 
 
 def train(workload: work.Workload, data_root: Path) -> Iterator[float]:
+    build = models.get_model if workload.is_on_photos else build_model
+    assert workload.teacher is not None
     box = make_box(
-        build_model(workload.teacher),
-        build_model(workload.student),
-        load_images(data_root, is_training=True),
-        train_config(workload.batch_size, workload.loader_workers, workload.hooks),
+        build(workload.teacher),
+        build(workload.student),
+        load_photos(data_root) if workload.is_on_photos else load_images(data_root, is_training=True),
+        train_config(workload.batch_size, workload.loader_workers, workload.hooks, workload.learning_rate),
         torch.device(workload.device),
     )
     return run_epochs(box, count())
