@@ -1,4 +1,5 @@
 #include "data/augmentations/mixed_dataset.h"
+#include "tests/support/image_files.h"
 #include "tests/train/in_process.h"
 
 namespace retort::testing {
@@ -75,6 +76,27 @@ TEST_F(MixedTraining, AStageIsValidatedByItsLossOnUnmixedLabels) {
 )");
   succeeds();
   EXPECT_GT(records("validate").back()["loss"], 0);
+}
+
+TEST_F(MixedTraining, ImageFilesAreAugmentedAndMixedToo) {
+  if (!has_image_libraries()) {
+    GTEST_SKIP() << "this build reads no image files";
+  }
+  write_image_folder("photos", {"cat", "dog"}, 8);
+  const auto photos_with = [&](const std::string& transforms) {
+    configure(
+        "stages: [{name: distil, validate: false}]\ndatasets: {train: {type: image_folder, root: photos, "
+        "transforms: [{type: random_resized_crop, size: 8}, rand_augment, " +
+        transforms + "]}}");
+  };
+  photos_with("");
+  succeeds("--output plain");
+  photos_with("{type: cutmix, p: 0}");
+  succeeds("--output never");
+  photos_with("cutmix");
+  succeeds();
+  EXPECT_THAT(differing(weights("student", "never"), weights("student", "plain"), "", 1e-5), IsEmpty());
+  EXPECT_THAT(differing(weights(), weights("student", "plain"), "", 1e-3), Not(IsEmpty()));
 }
 
 TEST_F(MixedTraining, NothingIsScoredOnMixedSamples) {

@@ -80,25 +80,33 @@ class MixUp : public BetaMixer {
 };
 
 class CutMix : public BetaMixer {
+  struct BoxSide {
+    int64_t first;
+    int64_t count;
+  };
+
+  // The box lies around any pixel, and the edges cut it.
+  static BoxSide draw_side(int64_t length, double own_share, RandomStream& stream) {
+    const auto half = static_cast<int64_t>(std::sqrt(1 - own_share) / 2 * static_cast<double>(length));
+    const int64_t centre = stream.below(length);
+    const int64_t first = std::max<int64_t>(centre - half, 0);
+    return {first, std::min(centre + half, length) - first};
+  }
+
   double mix_by(double own_share, const at::Tensor& images, RandomStream& stream) const override {
-    // The box lies around any pixel, and the edges cut it.
-    const auto draw_span = [&](int64_t length) {
-      const auto half = static_cast<int64_t>(std::sqrt(1 - own_share) / 2 * static_cast<double>(length));
-      const int64_t centre = stream.below(length);
-      return std::pair(std::max<int64_t>(centre - half, 0), std::min(centre + half, length));
-    };
+    const int64_t height = images.size(2);
     const int64_t width = images.size(3);
-    const int64_t area = images.size(2) * width;
-    const auto [top, bottom] = draw_span(images.size(2));
-    const auto [left, right] = draw_span(width);
+    const BoxSide rows = draw_side(height, own_share, stream);
+    const BoxSide columns = draw_side(width, own_share, stream);
     pair_with_previous(images, [&](std::span<float> image, const float* other) {
-      for (int64_t plane = 0; plane < std::ssize(image); plane += area) {
-        for (int64_t line = plane + top * width; line < plane + bottom * width; line += width) {
-          std::copy(other + line + left, other + line + right, image.begin() + line + left);
+      for (int64_t channel = 0; channel < images.size(1); ++channel) {
+        for (int64_t row = rows.first; row < rows.first + rows.count; ++row) {
+          const int64_t start = (channel * height + row) * width + columns.first;
+          std::copy_n(other + start, columns.count, image.begin() + start);
         }
       }
     });
-    return 1 - static_cast<double>((bottom - top) * (right - left)) / static_cast<double>(area);
+    return 1 - static_cast<double>(rows.count * columns.count) / static_cast<double>(height * width);
   }
 };
 

@@ -73,7 +73,7 @@ void blend_with_blur(Pixel* plane, int64_t height, int64_t width, float blur_sha
         return each[column - 1] + each[column] + each[column + 1];
       };
       const auto sum = three(line - width) + three(line) + three(line + width) + 4 * line[column];
-      const float blurred = nearest_pixel<Pixel>(static_cast<float>(sum) / 13);
+      const auto blurred = nearest_pixel<Pixel>(static_cast<float>(sum) / 13);
       const float own = line[column];
       store_clamped(std::fma(blurred - own, blur_share, own), plane[row * width + column]);
     }
@@ -99,8 +99,8 @@ void turn_hue(Pixel& red_pixel, Pixel& green_pixel, Pixel& blue_pixel, float tur
   const float red = as_fraction(red_pixel);
   const float green = as_fraction(green_pixel);
   const float blue = as_fraction(blue_pixel);
-  const float high = std::max(red, std::max(green, blue));
-  const float spread = high - std::min(red, std::min(green, blue));
+  const float high = std::max({red, green, blue});
+  const float spread = high - std::min({red, green, blue});
   const float saturation = spread / (spread == 0 ? 1 : high);
   const auto lack = [=](float colour) { return (high - colour) / (spread == 0 ? 1 : spread); };
   const float sixths = high == red     ? lack(blue) - lack(green)

@@ -89,6 +89,7 @@ template <class Pixel>
 void warp_pixels(Pixel* pixels, ImageView image, const AffineMap& map, WarpOptions options) {
   const auto fill_of = [&](int64_t channel) { return options.fills.empty() ? 0 : options.fills[channel]; };
   std::vector<FramedPlane<Pixel>> planes;
+  planes.reserve(image.channels);
   for (int64_t channel = 0; channel < image.channels; ++channel) {
     planes.emplace_back(pixels + channel * image.area(), image,
                         static_cast<Pixel>(options.is_bilinear ? 0 : fill_of(channel)));
