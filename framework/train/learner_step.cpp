@@ -15,6 +15,7 @@ LearnerStep::LearnerStep(const Stage& stage, const Learner& learner, const Graph
     : stage_(stage),
       learner_(learner),
       call_(call),
+      use_varies_(std::ranges::any_of(opaque_nodes(graph), &Node::needs_gradient)),
       program_(graph, stage.execution),
       optimizers_(stage.optimizers->part_for(learner.trainable)),
       statistics_(graph),
@@ -26,9 +27,7 @@ LearnerStep::LearnerStep(const Stage& stage, const Learner& learner, const Graph
   for (const TrainableTensor& trainable : learner.trainable) {
     tensors.push_back(trainable.tensor.set_requires_grad(true));
   }
-  // Only an opaque model's code can take another branch for each batch.
-  reducer_.emplace(stage.execution.group, tensors, stage.gradient_type,
-                   std::ranges::any_of(opaque_nodes(graph), &Node::needs_gradient));
+  reducer_.emplace(stage.execution.group, tensors, stage.gradient_type, use_varies_);
 }
 
 LearnerStep::~LearnerStep() {
@@ -75,7 +74,10 @@ void LearnerStep::run_pass(const Pass& pass, const Generators& generators, bool 
   const at::Tensor counted = pass.is_filler ? sums * 0 : sums;
   const auto backward = [&] {
     const Timed timed(Phase::kBackward);
-    counted.backward(totals_.factors);
+    // A filler's zeros would make a tensor that no real sample reached decay.
+    if (!pass.is_filler || !use_varies_ || stage_.execution.syncs_batch_norm) {
+      counted.backward(totals_.factors);
+    }
   };
   is_last ? reducer_->reduce_during(backward) : backward();
   add_to(totals_.sums, counted.detach());

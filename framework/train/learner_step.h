@@ -63,6 +63,8 @@ class LearnerStep {
   const Stage& stage_;
   const Learner& learner_;
   const LossCall& call_;
+  // Whether batches may reach different tensors, as only an opaque model's code can make them.
+  bool use_varies_;
   Program program_;
   OptimizerSet optimizers_;
   RunningStatistics statistics_;

@@ -13,8 +13,10 @@ template <class Kind>
 std::string define_component(Kind& component) {
   const std::shared_ptr<Component> blank = registry().find(Kind::kKind, component.type).create();
   std::map<std::string, std::string> changed;
-  for (const Difference& change : differences(resolved_keys(*blank), resolved_keys(component))) {
-    changed[change.path] = change.after;
+  const ConfigNode keys = resolved_keys(component);
+  for (const Difference& change : differences(resolved_keys(*blank), keys)) {
+    // A difference would only say that a stack's layers are a list.
+    changed[change.path] = change.path == "layers" ? one_line(*keys.find("layers")) : change.after;
   }
   changed.erase("path");
   std::string text = component.type;
