@@ -59,7 +59,7 @@ include(runtime/cuda/cuda.cmake)
 
 # Hot loops. The precompiled header is valid only for the flags it was built with.
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS runtime/kernels/*.cpp data/kernels/*.cpp)
-set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS "-O3;-fno-math-errno"
+set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS "-O3;-fno-math-errno;-fno-trapping-math"
                                                   SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 
 # These also round after each operation, as torchvision does.

@@ -1,6 +1,5 @@
 #include "passes/fusion.h"
 
-#include "nn/simple_layers.h"
 #include "passes/pruning.h"
 #include "passes/readers.h"
 
@@ -20,7 +19,7 @@ std::optional<ValueId> residual_of(const Graph& graph, ValueId id, const Node& s
 
 }  // namespace
 
-Graph fuse(Graph graph, const Fuser& fuser) {
+Graph fuse(Graph graph, const Fuser& fuser, Fusing fusing) {
   const auto readers = sole_readers(graph);
   for (ValueId id = 0; id < graph.nodes.size(); ++id) {
     Node fused = graph.nodes[id];
@@ -32,8 +31,10 @@ Graph fuse(Graph graph, const Fuser& fuser) {
       fused.inputs.push_back(*residual);
       last = *readers[id];
     }
-    if (readers[last] && graph.nodes[*readers[last]].layer_as<ReLU>() != nullptr) {
-      epilogue.relu = true;
+    const auto* next = readers[last] ? graph.nodes[*readers[last]].layer_as<Activate>() : nullptr;
+    if (next != nullptr &&
+        (next->activation == Activation::kRelu || (fusing == Fusing::kAnyActivation && !epilogue.add))) {
+      epilogue.activation = next->activation;
       last = *readers[last];
     }
     fused.layer = fuser(graph.nodes[id], epilogue);

@@ -3,8 +3,10 @@
 #include <torch/csrc/autograd/custom_function.h>
 
 #include "passes/readers.h"
+#include "runtime/depthwise_convolver.h"
 #include "runtime/kernel_calls.h"
 #include "runtime/onednn/planned_convolver.h"
+#include "runtime/patch_convolver.h"
 #include "runtime/winograd_convolver.h"
 
 namespace retort {
@@ -69,8 +71,10 @@ class CpuConvolution : public Layer {
         epilogue_.add
             ? channels_last(precision_.operand(inputs[1]).expand(output_shape(conv_->options, input.sizes())))
             : at::Tensor();
+    const Activation fused =
+        convolver_->fuses(epilogue_.activation) ? epilogue_.activation : Activation::kNone;
     return precision_.result(
-        convolver_->forward(input, fixed_weight_, {fixed_bias_, residual, epilogue_.relu}));
+        epilogue_.finish(convolver_->forward(input, fixed_weight_, {fixed_bias_, residual, fused}), fused));
   }
 
  private:
@@ -91,6 +95,22 @@ class CpuConvolution : public Layer {
   at::Tensor fixed_bias_;
 };
 
+c10::intrusive_ptr<Convolver> choose_convolver(const ConvOptions& conv, const Node& head,
+                                               Precision precision) {
+  const bool fixed = is_fixed(head);
+  auto planned = onednn::planned_convolver(conv, fixed);
+  if (precision.arithmetic != at::kFloat) {
+    return planned;
+  }
+  for (const auto& own : {winograd_convolver(conv, head.info.shape, fixed), depthwise_convolver(conv, fixed),
+                          patch_convolver(conv, fixed, planned)}) {
+    if (own) {
+      return own;
+    }
+  }
+  return planned;
+}
+
 }  // namespace
 
 std::shared_ptr<const Layer> cpu_convolution(const Node& head, Epilogue epilogue, Precision precision) {
@@ -99,10 +119,7 @@ std::shared_ptr<const Layer> cpu_convolution(const Node& head, Epilogue epilogue
     return nullptr;
   }
   const bool fixed = is_fixed(head);
-  auto convolver = precision.arithmetic == at::kFloat
-                       ? winograd_convolver(conv->options, head.info.shape, fixed)
-                       : nullptr;
-  convolver = convolver ? convolver : onednn::planned_convolver(conv->options, fixed);
+  const auto convolver = choose_convolver(conv->options, head, precision);
   return convolver ? std::make_shared<CpuConvolution>(std::move(conv), convolver, epilogue, precision, fixed)
                    : nullptr;
 }

@@ -8,19 +8,23 @@ namespace {
 
 class FixedLinear : public Layer {
  public:
-  FixedLinear(std::shared_ptr<const Layer> convolution, Epilogue epilogue)
-      : Layer("FixedLinear"), convolution_(std::move(convolution)), epilogue_(epilogue) {}
+  // `after` is what the convolution leaves undone.
+  FixedLinear(std::shared_ptr<const Layer> convolution, Epilogue after)
+      : Layer("FixedLinear"), convolution_(std::move(convolution)), after_(after) {}
 
   at::Tensor compute(const Tensors& inputs, const LayerCall& call) const override {
+    Tensors images;
+    for (const at::Tensor& input : inputs) {
+      images.push_back(input.reshape({1, 1, -1, input.size(-1)}).movedim(3, 1));
+    }
     Shape shape = inputs[0].sizes().vec();
-    const at::Tensor image = inputs[0].reshape({1, 1, -1, shape.back()}).movedim(3, 1);
     shape.back() = -1;
-    return epilogue_.apply(convolution_->compute({image}, call).movedim(1, 3).reshape(shape), inputs);
+    return after_.apply(convolution_->compute(images, call).movedim(1, 3).reshape(shape), inputs);
   }
 
  private:
   std::shared_ptr<const Layer> convolution_;
-  Epilogue epilogue_;
+  Epilogue after_;
 };
 
 }  // namespace
@@ -41,8 +45,12 @@ std::shared_ptr<const Layer> fixed_linear(const Node& head, Epilogue epilogue, P
   Node node = head;
   node.layer = conv;
   node.info.shape = {1, conv->options.out_channels, 1, 1};
-  auto convolution = fuser(node, {}, precision);
-  return convolution ? std::make_shared<FixedLinear>(std::move(convolution), epilogue) : nullptr;
+  // A convolution would round the sum, which in a transformer is meant to stay in fp32.
+  const bool adds_apart = epilogue.add && precision.is_emulated();
+  auto convolution = fuser(node, adds_apart ? Epilogue() : epilogue, precision);
+  return convolution
+             ? std::make_shared<FixedLinear>(std::move(convolution), adds_apart ? epilogue : Epilogue())
+             : nullptr;
 }
 
 }  // namespace retort

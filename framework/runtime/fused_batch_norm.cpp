@@ -5,7 +5,8 @@
 #include "nn/norm_layers.h"
 #include "runtime/cuda/batch_norm.h"
 #include "runtime/kernel_calls.h"
-#include "runtime/kernels/batch_norm.h"
+#include "runtime/kernels/activations.h"
+#include "runtime/kernels/cpu_batch_norm.h"
 
 namespace retort {
 namespace {
@@ -19,7 +20,8 @@ kernels::Matrix matrix_of(const at::Tensor& image) {
 struct BatchNormFunction : torch::autograd::Function<BatchNormFunction> {
   static at::Tensor forward(AutogradContext* context, const at::Tensor& input, const at::Tensor& weight,
                             const at::Tensor& bias, const std::optional<at::Tensor>& residual,
-                            const BatchNorm* norm, bool relu) {
+                            const BatchNorm* norm, Activation activation) {
+    const bool relu = activation == Activation::kRelu;
     at::Tensor output = empty_images_like(input);
     const at::Tensor mean = at::empty_like(weight);
     const at::Tensor inverse_std = at::empty_like(weight);
@@ -36,10 +38,11 @@ struct BatchNormFunction : torch::autograd::Function<BatchNormFunction> {
                                          .mean = mean.data_ptr<float>(),
                                          .inverse_std = inverse_std.data_ptr<float>(),
                                          .output = output.data_ptr()};
-    input.is_cpu() ? kernels::batch_norm_forward(matrix_of(input), call)
+    input.is_cpu() ? kernels::batch_norm_forward(matrix_of(input), call, activation)
                    : cuda::batch_norm_forward(input, call);
     context->save_for_backward({input, weight, mean, inverse_std, relu ? output : at::Tensor(), bias});
     context->saved_data["residual"] = residual.has_value();
+    context->saved_data["activation"] = static_cast<int64_t>(activation);
     return output;
   }
 
@@ -64,8 +67,10 @@ struct BatchNormFunction : torch::autograd::Function<BatchNormFunction> {
                                           .residual_gradient = data_or_null(residual_gradient),
                                           .weight_gradient = weight_gradient.data_ptr<float>(),
                                           .bias_gradient = bias_gradient.data_ptr<float>()};
-    input.is_cpu() ? kernels::batch_norm_backward(matrix_of(input), call)
-                   : cuda::batch_norm_backward(input, call);
+    input.is_cpu()
+        ? kernels::batch_norm_backward(matrix_of(input), call,
+                                       static_cast<Activation>(context->saved_data["activation"].toInt()))
+        : cuda::batch_norm_backward(input, call);
     return {input_gradient, weight_gradient, bias_gradient, residual_gradient, {}, {}};
   }
 };
@@ -85,7 +90,10 @@ class FusedBatchNorm : public Layer {
     if (epilogue_.add) {
       residual = channels_last(inputs[1].to(input.dtype()));
     }
-    return BatchNormFunction::apply(input, norm_->weight, norm_->bias, residual, norm_.get(), epilogue_.relu);
+    const Activation fused =
+        kernels::has_kernel(epilogue_.activation) ? epilogue_.activation : Activation::kNone;
+    return epilogue_.finish(
+        BatchNormFunction::apply(input, norm_->weight, norm_->bias, residual, norm_.get(), fused), fused);
   }
 
  private:

@@ -45,8 +45,8 @@ class FixedGpuConvolution : public Layer {
   // cuDNN's fused kernels want channels in eights. Their ReLU may hide the NaN that fp16 overflows into.
   bool is_fused() const {
     const ConvOptions& conv = conv_->options;
-    return epilogue_.relu && weight_.is_cuda() && weight_.scalar_type() != at::kHalf && bias_.defined() &&
-           conv.groups == 1 && conv.in_channels % 8 == 0 && conv.out_channels % 8 == 0;
+    return epilogue_.rectifies() && weight_.is_cuda() && weight_.scalar_type() != at::kHalf &&
+           bias_.defined() && conv.groups == 1 && conv.in_channels % 8 == 0 && conv.out_channels % 8 == 0;
   }
 
   std::shared_ptr<const Conv2d> conv_;

@@ -33,7 +33,7 @@ class PackedConvolution : public Layer {
     const c10::IValue no_scalars = c10::List<std::optional<at::Scalar>>();
     // oneDNN's ReLU turns a NaN into zero, which would hide an overflow. bf16 has the range not to overflow,
     // and gains the most from fusing.
-    const bool fuses_relu = epilogue_.relu && precision_.arithmetic == at::kBFloat16;
+    const bool fuses_relu = epilogue_.rectifies() && precision_.arithmetic == at::kBFloat16;
     // The two operators spell "no activation" differently.
     const c10::IValue activation = fuses_relu ? "relu" : epilogue_.add ? none : c10::IValue("none");
     const c10::IValue sums =
@@ -42,7 +42,10 @@ class PackedConvolution : public Layer {
                                                         "add", none, activation, no_scalars, none})
                       : call_operator(kConvolve, {input, weight_, bias_, conv.padding, conv.stride,
                                                   conv.dilation, conv.groups, activation, no_scalars, none});
-    return precision_.result(epilogue_.relu && !fuses_relu ? sums.toTensor().relu_() : sums.toTensor());
+    if (epilogue_.rectifies()) {
+      return precision_.result(fuses_relu ? sums.toTensor() : sums.toTensor().relu_());
+    }
+    return precision_.result(activate(sums.toTensor(), epilogue_.activation));
   }
 
  private:

@@ -12,6 +12,7 @@
 #include "runtime/fixed_linear.h"
 #include "runtime/fused_attention.h"
 #include "runtime/fused_batch_norm.h"
+#include "runtime/global_pool.h"
 #include "runtime/halving_pool.h"
 #include "runtime/packed_convolution.h"
 #include "runtime/synchronized_batch_norm.h"
@@ -23,7 +24,8 @@ std::shared_ptr<const Layer> cpu_layer(const Node& head, Epilogue epilogue, Prec
   if (auto linear = fixed_linear(head, epilogue, precision, cpu_layer)) {
     return linear;
   }
-  for (const auto offer : {cpu_convolution, packed_convolution, emulate_precision, halving_pool}) {
+  for (const auto offer :
+       {cpu_convolution, packed_convolution, emulate_precision, halving_pool, global_pool}) {
     if (auto layer = offer(head, epilogue, precision)) {
       return layer;
     }
@@ -70,13 +72,16 @@ Graph Program::rewrite(Graph graph) {
     return graph;
   }
   const Precision precision(execution_.dtype);
-  return fuse(std::move(graph), [&](const Node& head, Epilogue epilogue) {
-    if (auto norm = fuse_batch_norm(head, epilogue, execution_)) {
-      return norm;
-    }
-    return execution_.device.is_cpu() ? cpu_layer(head, epilogue, precision)
-                                      : gpu_convolutions_.offer(head, epilogue);
-  });
+  return fuse(
+      std::move(graph),
+      [&](const Node& head, Epilogue epilogue) {
+        if (auto norm = fuse_batch_norm(head, epilogue, execution_)) {
+          return norm;
+        }
+        return execution_.device.is_cpu() ? cpu_layer(head, epilogue, precision)
+                                          : gpu_convolutions_.offer(head, epilogue);
+      },
+      execution_.device.is_cpu() ? Fusing::kAnyActivation : Fusing::kOnlyRelu);
 }
 
 Tensors Program::run(const NamedTensors& batch, const Generators& generators, bool is_filler) const {

@@ -35,7 +35,8 @@ class WinogradConvolver : public Convolver {
       packed = winograd::pack(filters_of(weight));
     }
     return convolve(input, packed, weight.size(0),
-                    {data_or_null<float>(finish.bias), data_or_null<float>(finish.residual), finish.relu});
+                    {data_or_null<float>(finish.bias), data_or_null<float>(finish.residual),
+                     finish.activation == Activation::kRelu});
   }
 
   at::Tensor input_gradient(const at::Tensor& input, const at::Tensor& weight,

@@ -137,6 +137,70 @@ TEST(Convolution, MatchesFloat64WithAnyOptionsAsBatchesAndWeightsChange) {
   }
 }
 
+void expect_like_float64(const ConvOptions& options, const Shape& shape) {
+  SCOPED_TRACE(fmt::format("{} to {} channels in {} groups, size {}, stride {}, padding {}", shape,
+                           options.out_channels, options.groups, options.kernel_size, options.stride,
+                           options.padding));
+  const auto conv = std::make_shared<Conv2d>(options);
+  Wrapped module(conv, false, false);
+  const Tensors leaves{noise(shape).requires_grad_(), conv->weight.requires_grad_(),
+                       conv->bias.requires_grad_()};
+  const at::Tensor expected = conv->compute_with(exact(leaves[0]), exact(leaves[1]), exact(leaves[2]));
+  expect_near({run(module, leaves[0].detach(), false)}, {expected}, 1e-5);
+  expect_near(with_gradients(run(module, leaves[0], true), leaves), with_gradients(expected, leaves), 1e-5);
+}
+
+ConvOptions square(int64_t inputs, int64_t outputs, PoolWindows windows, int64_t groups = 1) {
+  return {inputs, outputs, Shape(2, windows.size), Shape(2, windows.stride), Shape(2, windows.padding),
+          {1, 1}, groups};
+}
+
+TEST(Convolution, MatchesFloat64ForEachChannelByItself) {
+  RandomStream random(RandomKey(5));
+  for (int trial = 0; trial < 40; ++trial) {
+    const int64_t channels = 8 + random.below(30);
+    const int64_t size = 3 + 2 * random.below(2);
+    const int64_t padding = trial % 2 == 0 ? size / 2 : random.below(size);
+    const auto side = [&] { return std::max<int64_t>(size - 2 * padding, 1) + random.below(18); };
+    expect_like_float64(square(channels, channels, {size, 1 + random.below(3), padding}, channels),
+                        {1 + random.below(4), channels, side(), side()});
+  }
+}
+
+TEST(Convolution, MatchesFloat64OnPatchesOfAnySize) {
+  RandomStream random(RandomKey(6));
+  for (int trial = 0; trial < 40; ++trial) {
+    const int64_t channels = 1 + random.below(trial % 2 == 0 ? 4 : 60);
+    const int64_t size = 1 + random.below(7);
+    expect_like_float64(
+        square(channels, 1 + random.below(50), {size, 1 + random.below(3), random.below(size + 1)}),
+        {1 + random.below(4), channels, size + random.below(12), size + random.below(12)});
+  }
+  expect_like_float64(square(3, 24, {7, 2, 3}), {3, 3, 130, 110});  // In several parts.
+  expect_like_float64(square(3, 20, {32, 32, 0}), {2, 3, 64, 32});
+  expect_like_float64(square(6721, 5, {1, 1, 0}), {2, 6721, 2, 1});
+}
+
+constexpr std::array kActivations{Activation::kRelu, Activation::kRelu6,   Activation::kHardswish,
+                                  Activation::kSilu, Activation::kSigmoid, Activation::kGelu};
+
+TEST(Convolution, EndsWithAnyActivationAndKeepsANan) {
+  for (const Activation activation : kActivations) {
+    for (const ConvOptions& options : {square(3, 8, {3, 2, 1}), square(16, 16, {3, 1, 1}),
+                                       square(24, 8, {1, 1, 0}), square(24, 24, {5, 1, 2}, 24)}) {
+      SCOPED_TRACE(
+          fmt::format("activation {}, {} channels", std::to_underlying(activation), options.in_channels));
+      const auto block = std::make_shared<Sequential>();
+      const auto& conv = block->append<Conv2d>(options);
+      block->append<Activate>(activation);
+      Wrapped module(block, false, false);
+      const at::Tensor input = noise({2, options.in_channels, 8, 8}) * 8;
+      expect_near({run(module, input, false)}, {activate(conv.compute({input}, {}), activation)}, 1e-5);
+      EXPECT_TRUE(run(module, input.fill_(kNan), false).isnan().all().item<bool>());
+    }
+  }
+}
+
 TEST(Convolution, KeepsSamplesApartAndNansVisible) {
   Wrapped module(conv3x3(32, 32), true, true);
   const at::Tensor input = noise({9, 32, 7, 11});
@@ -195,6 +259,27 @@ TEST(BatchNorm, MatchesFloat64EvenFarFromZero) {
   }
 }
 
+TEST(BatchNorm, EndsWithAnyActivation) {
+  for (const Activation activation : kActivations) {
+    SCOPED_TRACE(static_cast<int>(activation));
+    const auto block = std::make_shared<Sequential>();
+    const auto& norm = block->append<BatchNorm>(21);
+    block->append<Activate>(activation);
+    Wrapped module(block, false, false);
+    // The widest channels reach far beyond where a sigmoid saturates.
+    const Tensors leaves{noise({5, 21, 6, 7}).requires_grad_(),
+                         norm.weight.copy_(at::logspace(-1, 2, 21)).requires_grad_(),
+                         norm.bias.copy_(noise({21}, 2)).requires_grad_()};
+    const at::Tensor expected = activate(
+        at::batch_norm(exact(leaves[0]), exact(leaves[1]), exact(leaves[2]), {}, {}, true, 0.1, 1e-5, false),
+        activation);
+    const at::Tensor output = run(module, leaves[0], true);
+    EXPECT_TRUE(exact(output).allclose(expected, 1e-5, 1e-5));
+    expect_near(with_gradients(output, leaves), with_gradients(expected, leaves), 2e-5);
+    EXPECT_TRUE(run(module, at::full({2, 21, 2, 2}, kNan), true).isnan().all().item<bool>());
+  }
+}
+
 TEST(BatchNorm, RefusesToTrainOnOneValue) {
   Wrapped module(std::make_shared<BatchNorm>(3), false, true);
   EXPECT_THAT(mistake_from([&] { run(module, noise({1, 3, 1, 1}), true); }), HasSubstr("drop_last"));
@@ -211,13 +296,27 @@ TEST(MaxPool, MatchesLibTorchWithTiesNansAndOddSizes) {
   }
 }
 
+TEST(MaxPool, MatchesLibTorchWhereWindowsOverlap) {
+  Wrapped module(std::make_shared<MaxPool2d>(Shape{3}, Shape{2}, Shape{1}), false, false);
+  for (const Shape& shape : {Shape{3, 8, 6, 4}, Shape{2, 24, 7, 5}, Shape{1, 16, 1, 2}}) {
+    const at::Tensor input = noise(shape).round().masked_fill(noise(shape, 1) > 1.5, kNan).requires_grad_();
+    const Tensors actual = with_gradients(run(module, input, true), {input});
+    const Tensors expected = with_gradients(at::max_pool2d(input, 3, 2, 1), {input});
+    EXPECT_TRUE(actual[0].nan_to_num(99).equal(expected[0].nan_to_num(99)));
+    EXPECT_TRUE(is_close(actual[1], expected[1]));
+  }
+}
+
 TEST(Kernels, GiveTheSameBitsOnAnyNumberOfThreads) {
   const auto block = std::make_shared<Sequential>();
   block->adopt("conv", conv3x3(32, 32));
+  const at::Tensor depthwise = block->add<Conv2d>("depthwise", square(32, 32, {5, 1, 2}, 32)).weight;
+  const at::Tensor pointwise = block->add<Conv2d>("pointwise", square(32, 32, {1, 1, 0})).weight;
   const at::Tensor scale = block->add<BatchNorm>("bn", 32).weight;
   Wrapped module(block, true, true);
   const Tensors leaves{noise({45, 32, 12, 12}).requires_grad_(),
-                       state_of(*block).at("conv.weight").requires_grad_(), scale.requires_grad_()};
+                       state_of(*block).at("conv.weight").requires_grad_(), scale.requires_grad_(),
+                       depthwise.requires_grad_(), pointwise.requires_grad_()};
   const int usual = at::get_num_threads();
   std::vector<Tensors> results;
   for (const int threads : {1, 3}) {

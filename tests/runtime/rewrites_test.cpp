@@ -1,3 +1,4 @@
+#include "models/classifier.h"
 #include "passes/folding.h"
 #include "runtime/device.h"
 #include "runtime/kernels/images.h"
@@ -45,12 +46,25 @@ std::vector<Case> cases() {
   all.push_back({"{type: tiny_transformer, dropout: 0.2}",
                  token_batch(),
                  {"m", "m.layers.0.feed_forward.0", "m.layers.1.attention.probabilities"}});
+  const std::string vit =
+      "{type: hub_vit, hidden_size: 16, num_hidden_layers: 2, num_attention_heads: 2, intermediate_size: 24, "
+      "patch_size: 4";
+  all.push_back({vit + "}", images, {"m", "m.vit.encoder.layer.0.attention.attention.probabilities"}});
+  all.push_back({vit + ", hidden_dropout_prob: 0.1, attention_probs_dropout_prob: 0.1}", images, {"m"}});
+  all.push_back(
+      {"{type: deit_tiny_patch16_224, drop_path_rate: 0.5}", image_batch({3, 3, 16, 32}), {"m.blocks.1"}});
   return all;
 }
 
 // What one step shows, by kind, each as one long vector.
 NamedTensors observe(const Case& test, const Execution& execution) {
-  TestStage stage({make_model("m", test.type, test.batch)}, test.batch);
+  const auto model = make_model("m", test.type, test.batch);
+  for (const auto& [name, tensor] : model->full_state()) {
+    if (tensor.is_floating_point() && test.batch.at("inputs").scalar_type() == at::kDouble) {
+      tensor.set_data(tensor.to(at::kDouble));
+    }
+  }
+  TestStage stage({model}, test.batch);
   for (const std::string& pattern : test.frozen) {
     stage.freeze(pattern);
   }
@@ -98,22 +112,69 @@ double worst_error_in_fp32(const Case& test) {
   return worst;
 }
 
-TEST(Rewrites, KeepThePlainPathsResults) {
+void expect_small_on_some_images(Case test, const std::function<double(const Case&)>& error_of) {
   constexpr double kTolerance = 2e-5;
-  for (Case test : cases()) {
-    double error = worst_error_in_fp32(test);
-    // Rounding may tip a ReLU whose input is almost zero, which moves the gradients. A fault would show on
-    // other images too.
-    for (uint64_t seed = 1; seed < 5 && error >= kTolerance && !test.batch.contains("mask"); ++seed) {
-      test.batch["inputs"] = noise(test.batch.at("inputs").sizes().vec(), seed);
-      error = worst_error_in_fp32(test);
+  double error = error_of(test);
+  // Rounding may tip a ReLU whose input is almost zero, which moves the gradients. A fault would show on
+  // other images too.
+  for (uint64_t seed = 1; seed < 5 && error >= kTolerance && !test.batch.contains("mask"); ++seed) {
+    test.batch["inputs"] = noise(test.batch.at("inputs").sizes().vec(), seed);
+    error = error_of(test);
+  }
+  EXPECT_LT(error, kTolerance) << test.describe();
+}
+
+TEST(Rewrites, KeepThePlainPathsResults) {
+  for (const Case& test : cases()) {
+    expect_small_on_some_images(test, worst_error_in_fp32);
+  }
+}
+
+// The smallest of each large family, with hooks inside its blocks. RETORT_TEST_EVERY_MODEL asks for all.
+std::vector<Case> large_cases() {
+  const NamedTensors images = image_batch({4, 3, 64, 64});
+  if (std::getenv("RETORT_TEST_EVERY_MODEL") != nullptr) {
+    std::vector<Case> all;
+    for (const Registry::Entry& entry : model_registry().entries()) {
+      if (std::dynamic_pointer_cast<ImageClassifier>(entry.create()) && entry.name != "wide_resnet") {
+        const bool is_for_cifar = entry.help.contains("CIFAR");
+        all.push_back({entry.name, is_for_cifar ? image_batch({4, 3, 16, 16}) : images, {"m"}});
+      }
     }
-    EXPECT_LT(error, kTolerance) << test.describe();
+    return all;
+  }
+  return {{"resnet18", images, {"m.layer3", "m.maxpool"}},
+          {"resnext50_32x4d", images, {"m.layer2.0"}},
+          {"mobilenet_v2", images, {"m.features.4", "m.features.2.conv.1.1"}},
+          {"mobilenet_v3_small", images, {"m", "m.features.4", "m.features.5.block.2.avgpool"}},
+          {"efficientnet_b0", images, {"m.features.3", "m.features.2.1.stochastic_depth"}},
+          {"shufflenet_v2_x1_0", images, {"m.stage2"}},
+          {"densenet121", images, {"m.features.transition1"}},
+          {"cifar_vgg8", image_batch({4, 3, 16, 16}), {"m"}}};
+}
+
+// Deep networks magnify rounding errors, so both paths are held against float64.
+TEST(Rewrites, StrayNoFurtherThanThePlainPathInLargeModels) {
+  const auto worst_excess = [](Case test) {
+    const NamedTensors plain = observe(test, {.optimize = false});
+    const NamedTensors fast = observe(test, {});
+    test.batch["inputs"] = test.batch.at("inputs").to(at::kDouble);
+    Tensors excesses;
+    for (const auto& [kind, exact] : observe(test, {.optimize = false})) {
+      excesses.push_back(
+          at::tensor(relative_error(fast.at(kind), exact) - 5 * relative_error(plain.at(kind), exact)));
+    }
+    return at::cat(excesses).max().item<double>();
+  };
+  for (const Case& test : large_cases()) {
+    expect_small_on_some_images(test, worst_excess);
   }
 }
 
 TEST(Rewrites, StrayNoFurtherThanThePlainPathInReducedTypes) {
-  for (const Case& test : cases()) {
+  std::vector<Case> all = cases();
+  all.push_back({"mobilenet_v3_small", image_batch({4, 3, 32, 32}), {"m.features.4"}});
+  for (const Case& test : all) {
     SCOPED_TRACE(test.describe());
     const NamedTensors exact = observe(test, {.optimize = false});
     for (const c10::ScalarType dtype : {at::kBFloat16, at::kHalf}) {
@@ -130,7 +191,9 @@ TEST(Rewrites, StrayNoFurtherThanThePlainPathInReducedTypes) {
 
 TEST(Rewrites, GiveAFixedSampleTheSameBitsAnywhereInAnyBatch) {
   const NamedTensors batch = image_batch({32, 3, 12, 12});
-  for (const char* type : {"resnet8", "resnet8x4", "{type: convnet, channels: [8, 16], hidden: 50}"}) {
+  for (const char* type :
+       {"resnet8", "resnet8x4", "{type: convnet, channels: [8, 16], hidden: 50}", "mobilenet_v3_small",
+        "{type: hub_vit, hidden_size: 24, num_hidden_layers: 2, intermediate_size: 40, patch_size: 4}"}) {
     for (const c10::ScalarType dtype : {at::kFloat, at::kBFloat16}) {
       SCOPED_TRACE(fmt::format("{} in {}", type, c10::toString(dtype)));
       TestStage stage({make_model("m", type, batch)}, batch);
@@ -169,9 +232,9 @@ TEST(Rewrites, LeaveNoLoneBatchNormAddOrRelu) {
   const NamedTensors batch = image_batch({2, 3, 16, 16});
   TestStage stage({make_model("m", "resnet8", batch)}, batch);
   EXPECT_EQ(count_layers(Program(stage.graph({"m.layer3"}), {}).graph()),
-            (Counts{{"PlannedConvolution", 5}, {"WinogradConvolution", 4}}));
+            (Counts{{"PatchConvolution", 1}, {"PlannedConvolution", 4}, {"WinogradConvolution", 4}}));
   EXPECT_EQ(count_layers(stage.training_program({"m.layer3"}, {}).graph()),
-            (Counts{{"PlannedConvolution", 5}, {"FusedBatchNorm", 9}, {"WinogradConvolution", 4}}));
+            (Counts{{"PatchConvolution", 5}, {"FusedBatchNorm", 9}, {"WinogradConvolution", 4}}));
   // A reduced type goes to oneDNN where the CPU has it, and never to LibTorch's slow loops where it does not.
   const Counts reduced = count_layers(stage.training_program({"m"}, {.dtype = at::kBFloat16}).graph());
   EXPECT_FALSE(reduced.contains("Conv2d"));

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+// What the kernels of a CPU and of a GPU are called with.
 namespace retort::kernels {
 
 // A channels-last batch of images: one row for each pixel, in fp32 or bf16.
@@ -15,7 +16,7 @@ struct Matrix {
 struct BatchNormForward {
   const void* input;
   const void* residual;  // May be null.
-  bool relu;
+  bool relu;             // A GPU's only activation.
   const float* weight;
   const float* bias;
   double eps;
@@ -41,10 +42,5 @@ struct BatchNormBackward {
   float* weight_gradient;
   float* bias_gradient;
 };
-
-// output = relu(batch_norm(input) + residual), on the batch's statistics. Neither result depends on the
-// number of threads.
-void batch_norm_forward(const Matrix& matrix, const BatchNormForward& call);
-void batch_norm_backward(const Matrix& matrix, const BatchNormBackward& call);
 
 }  // namespace retort::kernels

@@ -19,21 +19,45 @@ bool has_fast_kernel(const dnnl::primitive_desc& description) {
   return name.starts_with("jit") || name.starts_with("br");
 }
 
+struct Elementwise {
+  dnnl::algorithm algorithm;
+  float alpha = 0;
+  float beta = 0;
+};
+
+// Each keeps a NaN. oneDNN's ReLU and clipping turn it into a number, which would hide an overflow.
+std::optional<Elementwise> elementwise_for(Activation activation) {
+  using enum dnnl::algorithm;
+  switch (activation) {
+    case Activation::kRelu:
+      return Elementwise{eltwise_hardswish, 0x1p127F};  // x * clamp(x * 2^127, 0, 1)
+    case Activation::kHardswish:
+      return Elementwise{eltwise_hardswish, 1 / 6.0F, 0.5F};
+    case Activation::kSilu:
+      return Elementwise{eltwise_swish, 1};
+    case Activation::kGelu:
+      return Elementwise{eltwise_gelu_erf};
+    default:
+      return std::nullopt;
+  }
+}
+
 dnnl::post_ops post_operations(const ConvolutionFinish& finish, bool is_integer) {
   dnnl::post_ops operations;
   if (finish.residual.defined()) {
     operations.append_binary(dnnl::algorithm::binary_add, view_images(finish.residual).get_desc());
   }
-  if (finish.relu && is_integer) {
+  if (finish.activation == Activation::kRelu && is_integer) {
     operations.append_eltwise(dnnl::algorithm::eltwise_relu, 0, 0);
-  } else if (finish.relu) {
-    // oneDNN's ReLU turns a NaN into zero, which would hide an overflow. This is x * clamp(x * 2^127, 0, 1).
-    operations.append_eltwise(dnnl::algorithm::eltwise_hardswish, 0x1p127F, 0);
+  } else if (const auto elementwise = elementwise_for(finish.activation)) {
+    operations.append_eltwise(elementwise->algorithm, elementwise->alpha, elementwise->beta);
   }
   return operations;
 }
 
 }  // namespace
+
+bool ConvolutionPlans::fuses(Activation activation) { return elementwise_for(activation).has_value(); }
 
 at::Tensor ConvolutionPlans::forward(const at::Tensor& input, const at::Tensor& weight,
                                      const ConvolutionFinish& finish, c10::ScalarType output_type,

@@ -22,6 +22,8 @@ class ConvolutionPlans {
   // A fixed convolution's weight is packed once.
   ConvolutionPlans(ConvOptions conv, bool fixed) : conv_(std::move(conv)), fixed_(fixed) {}
 
+  static bool fuses(Activation activation);
+
   at::Tensor forward(const at::Tensor& input, const at::Tensor& weight, const ConvolutionFinish& finish,
                      c10::ScalarType output_type, const Scales& scales = {});
   at::Tensor input_gradient(const at::Tensor& input, const at::Tensor& weight, const at::Tensor& gradient);

@@ -64,8 +64,8 @@ class Int8Convolution : public Layer {
     const Shape shape = output_shape(options_, input.sizes());
     const at::Tensor residual =
         epilogue_.add ? channels_last(inputs[1].to(codings_.residual.dtype).expand(shape)) : at::Tensor();
-    at::Tensor output =
-        plans_.forward(input, weight_, {bias_, residual, epilogue_.relu}, codings_.output.dtype, scales_);
+    at::Tensor output = plans_.forward(input, weight_, {bias_, residual, epilogue_.activation},
+                                       codings_.output.dtype, scales_);
     if (!output.defined()) {
       throw Mistake(fmt::format("oneDNN has no int8 kernel on this CPU for a convolution from {} to {}",
                                 input.sizes().vec(), shape));

@@ -1,5 +1,6 @@
 #include "runtime/onednn/planned_convolver.h"
 
+#include "nn/simple_layers.h"
 #include "runtime/onednn/convolution_plans.h"
 
 namespace retort::onednn {
@@ -11,6 +12,7 @@ class PlannedConvolver : public Convolver {
   PlannedConvolver(const ConvOptions& conv, bool fixed) : conv_(conv), plans_(conv, fixed) {}
 
   std::string name() const override { return "Planned"; }
+  bool fuses(Activation activation) const override { return ConvolutionPlans::fuses(activation); }
 
   at::Tensor forward(const at::Tensor& input, const at::Tensor& weight,
                      const ConvolutionFinish& finish) override {
@@ -24,7 +26,7 @@ class PlannedConvolver : public Convolver {
     output = at::conv2d(input, cast(weight), cast(finish.bias), conv_.stride, conv_.padding, conv_.dilation,
                         conv_.groups);
     output = finish.residual.defined() ? output.add_(finish.residual) : output;
-    return finish.relu ? output.relu_() : output;
+    return activate(output, finish.activation);
   }
 
   at::Tensor input_gradient(const at::Tensor& input, const at::Tensor& weight,

@@ -1,4 +1,4 @@
-#include "runtime/kernels/batch_norm.h"
+#include "runtime/kernels/cpu_batch_norm.h"
 
 #include <ATen/Parallel.h>
 
@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/arithmetic.h"
+#include "runtime/kernels/activations.h"
 #include "runtime/kernels/element.h"
 #include "runtime/kernels/floats.h"
 
@@ -102,23 +103,31 @@ class Tiling {
   int64_t lanes_;
 };
 
-// Calls `body(element, lane, T{}, first, second)` across a chunk. The type and the two flags arrive as
-// types, so each combination is its own branch-free loop.
+// Calls `body(element, lane, T{})` across a chunk.
 template <class Body>
-void for_each_element(const Chunk& chunk, bool first, bool second, Body body) {
-  const auto loop = [&](auto... constants) {
+void for_each_element(const Chunk& chunk, Body body) {
+  const auto loop = [&](auto type) {
     for (int64_t start = chunk.begin, end = chunk.end, lanes = chunk.lanes; start < end; start += lanes) {
       const int64_t count = std::min(lanes, end - start);
 #pragma omp simd
       for (int64_t lane = 0; lane < count; ++lane) {
-        body(start + lane, lane, constants...);
+        body(start + lane, lane, type);
       }
     }
   };
-  const auto with = [](bool flag, auto next) { flag ? next(std::true_type{}) : next(std::false_type{}); };
-  with(first, [&](auto one) {
-    with(second, [&](auto two) { chunk.is_bf16 ? loop(Bf16{}, one, two) : loop(float{}, one, two); });
-  });
+  chunk.is_bf16 ? loop(Bf16{}) : loop(float{});
+}
+
+// Calls `body(activation, add)` with the two as types, so that each combination is its own branch-free loop.
+template <class Body>
+void with_constants(Activation activation, bool add, Body body) {
+  if (!add) {
+    with_constant(activation, [&](auto constant) { body(constant, std::false_type{}); });
+  } else if (activation == Activation::kRelu) {
+    body(ActivationConstant<Activation::kRelu>{}, std::true_type{});
+  } else {
+    body(ActivationConstant<Activation::kNone>{}, std::true_type{});
+  }
 }
 
 template <class T>
@@ -143,59 +152,63 @@ Affine normalization(const Tiling& tiling, const Call& call) {
 
 RETORT_FOR_EACH_CPU void add_moments(const Chunk& chunk, const void* input, const float* shift, float* sum,
                                      float* squares) {
-  for_each_element(chunk, false, false, [=]<class T>(int64_t element, int64_t lane, T, auto, auto) {
+  for_each_element(chunk, [=]<class T>(int64_t element, int64_t lane, T) {
     const float offset = read<T>(input, element) - shift[lane];
     sum[lane] += offset;
     squares[lane] += offset * offset;
   });
 }
 
-RETORT_FOR_EACH_CPU void normalize(const Chunk& chunk, const BatchNormForward& call, const float* scale,
-                                   const float* shift) {
-  for_each_element(chunk, call.residual != nullptr, call.relu,
-                   [=]<class T>(int64_t element, int64_t lane, T, auto add, auto relu) {
-                     float value = read<T>(call.input, element) * scale[lane] + shift[lane];
-                     value += add ? read<T>(call.residual, element) : 0;
-                     store(relu && value < 0 ? 0 : value, static_cast<T*>(call.output)[element]);
-                   });
+RETORT_FOR_EACH_CPU void normalize(const Chunk& chunk, const BatchNormForward& call, Activation activation,
+                                   const float* scale, const float* shift) {
+  with_constants(activation, call.residual != nullptr, [&](auto function, auto add) {
+    for_each_element(chunk, [=]<class T>(int64_t element, int64_t lane, T) {
+      const float value = read<T>(call.input, element) * scale[lane] + shift[lane];
+      store(activated(function, add ? value + read<T>(call.residual, element) : value),
+            static_cast<T*>(call.output)[element]);
+    });
+  });
 }
 
-// Memory limits the backward pass. So without a residual, the ReLU's sign is computed again and the output is
-// not read. With one, the first loop leaves the gradient before the ReLU as the residual's.
-RETORT_FOR_EACH_CPU void add_gradients(const Chunk& chunk, const BatchNormBackward& call, const float* scale,
-                                       const float* shift, const float* mean, float* sum, float* products) {
-  for_each_element(chunk, call.rectified_output != nullptr, call.residual_gradient != nullptr,
-                   [=]<class T>(int64_t element, int64_t lane, T, auto relu, auto add) {
-                     const float input = read<T>(call.input, element);
-                     const float incoming = read<T>(call.gradient, element);
-                     const float output = relu && add ? read<T>(call.rectified_output, element)
-                                                      : input * scale[lane] + shift[lane];
-                     const float gradient = relu && output <= 0 ? 0 : incoming;
-                     sum[lane] += gradient;
-                     products[lane] += gradient * (input - mean[lane]);
-                     if (add) {
-                       store(gradient, static_cast<T*>(call.residual_gradient)[element]);
-                     }
-                   });
+// Memory limits the backward pass. So without a residual, the activation's input is computed again and the
+// output is not read. With one, the first loop leaves the gradient before the ReLU as the residual's.
+RETORT_FOR_EACH_CPU void add_gradients(const Chunk& chunk, const BatchNormBackward& call,
+                                       Activation activation, const float* scale, const float* shift,
+                                       const float* mean, float* sum, float* products) {
+  with_constants(activation, call.residual_gradient != nullptr, [&](auto function, auto add) {
+    for_each_element(chunk, [=]<class T>(int64_t element, int64_t lane, T) {
+      const float input = read<T>(call.input, element);
+      const float output = add && function == Activation::kRelu ? read<T>(call.rectified_output, element)
+                                                                : input * scale[lane] + shift[lane];
+      const float gradient = gradient_before(function, output, read<T>(call.gradient, element));
+      sum[lane] += gradient;
+      products[lane] += gradient * (input - mean[lane]);
+      if (add) {
+        store(gradient, static_cast<T*>(call.residual_gradient)[element]);
+      }
+    });
+  });
 }
 
-RETORT_FOR_EACH_CPU void propagate(const Chunk& chunk, const BatchNormBackward& call, const float* scale,
-                                   const float* shift, const float* slope, const float* offset) {
+RETORT_FOR_EACH_CPU void propagate(const Chunk& chunk, const BatchNormBackward& call, Activation activation,
+                                   const float* scale, const float* shift, const float* slope,
+                                   const float* offset) {
   const bool add = call.residual_gradient != nullptr;
   const void* gradients = add ? call.residual_gradient : call.gradient;
-  for_each_element(chunk, call.rectified_output != nullptr && !add, false,
-                   [=]<class T>(int64_t element, int64_t lane, T, auto relu, auto) {
-                     const float input = read<T>(call.input, element);
-                     const float incoming = read<T>(gradients, element);
-                     const float gradient = relu && input * scale[lane] + shift[lane] <= 0 ? 0 : incoming;
-                     store(gradient * scale[lane] + input * slope[lane] + offset[lane],
-                           static_cast<T*>(call.input_gradient)[element]);
-                   });
+  with_constant(add ? Activation::kNone : activation, [&](auto function) {
+    for_each_element(chunk, [=]<class T>(int64_t element, int64_t lane, T) {
+      const float input = read<T>(call.input, element);
+      const float gradient =
+          gradient_before(function, input * scale[lane] + shift[lane], read<T>(gradients, element));
+      store(gradient * scale[lane] + input * slope[lane] + offset[lane],
+            static_cast<T*>(call.input_gradient)[element]);
+    });
+  });
 }
 
 }  // namespace
 
-void batch_norm_forward(const Matrix& matrix, const BatchNormForward& call) {
+void batch_norm_forward(const Matrix& matrix, const BatchNormForward& call, Activation activation) {
   ++*call.batches_tracked;
   const Tiling tiling(matrix);
   const auto rows = static_cast<double>(matrix.rows);
@@ -218,16 +231,17 @@ void batch_norm_forward(const Matrix& matrix, const BatchNormForward& call) {
     follow(call.running_var[channel], variance * rows / (rows - 1));
   }
   const auto [scale, shift] = normalization(tiling, call);
-  tiling.for_each_chunk([&](const Chunk& chunk) { normalize(chunk, call, scale.data(), shift.data()); });
+  tiling.for_each_chunk(
+      [&](const Chunk& chunk) { normalize(chunk, call, activation, scale.data(), shift.data()); });
 }
 
-void batch_norm_backward(const Matrix& matrix, const BatchNormBackward& call) {
+void batch_norm_backward(const Matrix& matrix, const BatchNormBackward& call, Activation activation) {
   const Tiling tiling(matrix);
   const auto rows = static_cast<double>(matrix.rows);
   const auto mean = tiling.spread([&](int64_t channel) { return call.mean[channel]; });
   const auto [scale, shift] = normalization(tiling, call);
   const Sums sums = tiling.sum([&](const Chunk& chunk, float* sum, float* products) {
-    add_gradients(chunk, call, scale.data(), shift.data(), mean.data(), sum, products);
+    add_gradients(chunk, call, activation, scale.data(), shift.data(), mean.data(), sum, products);
   });
   for (int64_t channel = 0; channel < matrix.channels; ++channel) {
     call.bias_gradient[channel] = static_cast<float>(sums.first[channel]);
@@ -241,7 +255,7 @@ void batch_norm_backward(const Matrix& matrix, const BatchNormBackward& call) {
     return -scale[channel] * sums.first[channel] / rows - static_cast<double>(slope[channel]) * mean[channel];
   });
   tiling.for_each_chunk([&](const Chunk& chunk) {
-    propagate(chunk, call, scale.data(), shift.data(), slope.data(), offset.data());
+    propagate(chunk, call, activation, scale.data(), shift.data(), slope.data(), offset.data());
   });
 }
 
