@@ -18,11 +18,24 @@ namespace {
 
 constexpr size_t kMostNamesListed = 5;
 
+// torchvision's published DenseNets are older than its rule against dots in a module's name, and have
+// `denselayer1.norm.1` for `denselayer1.norm1`.
+void join_old_densenet_names(std::vector<std::string>& segments) {
+  const auto layer = std::ranges::find_if(
+      segments, [](const std::string& segment) { return segment.starts_with("denselayer"); });
+  if (segments.end() - layer == 4 && (layer[1] == "norm" || layer[1] == "conv") &&
+      (layer[2] == "1" || layer[2] == "2")) {
+    layer[1] += layer[2];
+    segments.erase(layer + 2);
+  }
+}
+
 NamedTensors without_wrappers(const NamedTensors& tensors) {
   NamedTensors plain;
   for (const auto& [name, tensor] : tensors) {
     std::vector<std::string> segments = split(name, '.');
     std::erase(segments, "_orig_mod");
+    join_old_densenet_names(segments);
     insert_new(plain, fmt::format("{}", fmt::join(segments, ".")), tensor);
   }
   NamedTensors inner = strip_prefix(plain, "module");

@@ -106,6 +106,13 @@ TEST_F(Loading, TakesTheStudentOutOfAJointFile) {
   EXPECT_TRUE(have_same_bits(model, ones));
 }
 
+TEST_F(Loading, KnowsTheOldNamesOfDenseNets) {
+  model = {{"denselayer1.norm1.weight", at::zeros({2})}, {"denselayer1.conv2.weight", at::zeros({3})}};
+  const NamedTensors old{{"denselayer1.norm.1.weight", at::ones({2})},
+                         {"denselayer1.conv.2.weight", at::ones({3})}};
+  EXPECT_EQ(load(old, "strict: true").loaded.size(), 2);
+}
+
 TEST_F(Loading, RenamesByTheFirstRuleThatFits) {
   ones["layers.1.weight"] = at::full({2}, 5.0);
   EXPECT_THAT(refusal(ones, "rename: {from: layers.1, to: fc}"), HasSubstr("both be named 'fc.weight'"));
