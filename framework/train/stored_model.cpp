@@ -133,7 +133,12 @@ void StoredModel::build(const Dataset& data) {
   const Batch example = example_batch(data);
   model_ = build_model(config_.model(name()), config_, example, &data);
   redesign_ = read_as<Redesign>(design_);
-  output_graph(model_, redesign_, example);  // Makes the adaptations.
+  const Graph graph = output_graph(model_, redesign_, example);  // Makes the adaptations.
+  // Only now is it known how many classes a model from a file scores.
+  if (const ValueInfo& output = graph.nodes[graph.outputs.front()].info;
+      output.axes == "NC" && output.channels() != std::ssize(model_->class_names)) {
+    model_->class_names.clear();
+  }
   load_weights();
 }
 

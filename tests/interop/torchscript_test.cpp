@@ -63,6 +63,13 @@ TEST_F(TorchScript, ScoresTheOutputThatIsMeant) {
   EXPECT_THAT(refused("--set models.teacher.output=logit"), HasSubstr("did you mean 'logits'"));
 }
 
+TEST_F(TorchScript, PredictsNamesOnlyIfTheyFitItsOutput) {
+  const std::string line = "predict --config exp.yaml --model teacher --top 4 val.safetensors ";
+  EXPECT_THAT(retort(line + "--set models.teacher.classes=[oak,elm,fir,yew]").out, HasSubstr("\telm\t"));
+  EXPECT_THAT(retort(line + "--set models.teacher.classes=[oak,elm,fir,yew,ash]").out,
+              AllOf(HasSubstr("\t1\t"), Not(HasSubstr("elm"))));
+}
+
 TEST_F(TorchScript, InspectShowsPathsOutputsAndFlops) {
   const std::string table = retort("inspect --config exp.yaml --model student").out;
   EXPECT_THAT(table, ::testing::ContainsRegex("features.5 +BatchNorm2d +- +16 "));
@@ -76,7 +83,8 @@ TEST_F(TorchScript, ResumesToTheBitWithDropout) {
   for (const int64_t step : {1, 5}) {
     const std::string copy = fmt::format("from{}", step);
     stop_at(step, copy);
-    EXPECT_THAT(succeeds(line + " --output " + copy), HasSubstr(fmt::format("at step {},", step)));
+    EXPECT_THAT(succeeds(fmt::format("{} --output {}", line, copy)),
+                HasSubstr(fmt::format("at step {},", step)));
     expect_same_run("run", copy);
   }
 }
@@ -202,6 +210,7 @@ TEST_F(TorchScript, RefusesWhatItCannotDo) {
       {"stages.distil.models.student.adaptations.logits={type:\trelu,input:\taux}", "already has an output"},
       {"stages.distil.models.student.frozen_modules=feature", "did you mean 'features'"},
       {"distributed.sync_batch_norm=true", "cannot reach inside student"},
+      {"stages.distil.models.teacher.int8=true", "int8"},
       {"models.teacher.weights=random", "cannot be drawn anew"},
       {"models.teacher.path=expected.safetensors", "is no TorchScript file"},
       {"models.teacher.path=fixed.pt2", "use `type: aot_inductor`"},
