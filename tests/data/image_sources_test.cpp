@@ -218,6 +218,9 @@ TEST_F(ImageLists, TakeLabelsAsWordsOrNone) {
   const auto words = table("file,kind\na.png,dog\nin/c d.png,cat\n", "columns: {path: file, label: kind}");
   EXPECT_THAT(words->class_names(), ElementsAre("cat", "dog"));
   EXPECT_THAT(labels_of(words), ElementsAre(1, 0));
+  EXPECT_THAT(
+      table("a.png,7\na.png,sea\u00A0lion\na.png,\" sea  lion\"\n", "numbers_are_names: true")->class_names(),
+      ElementsAre("7", "sea lion"));
   for (const char* text : {"path\nin/b, \"é\".png\na.png\n", "in/b, \"é\".png\na.png\n"}) {
     EXPECT_THAT(shades_of(table(text)), ElementsAre(2, 1));
     EXPECT_FALSE(whole(table(text)).contains("labels"));
@@ -256,6 +259,7 @@ TEST_F(ImageLists, NameTheLineOfAMistake) {
            {"path,label\n,1\n", "list.csv:2: this row has no path"},
            {"path,label\na.png,\"cat\na.png,dog\n", "list.csv:2: a quote is opened"},
            {"path,label\na.png,0\na.png,-1\n", "list.csv:3: the label -1 is no class index"},
+           {"path,label\na.png,0\na.png,n/a\n", "list.csv:3: the label 'n/a' is a name, but 0 on line 2"},
            {"path,label\na.png,0.5\n", "list.csv:2: the label 0.5"},
            {"path,label\na.png,caf\xE9\n", "list.csv:2: this is not UTF-8"},
            {"path,label\na.png,0\nz.png,1\n", "list.csv:3): No such file"}}) {

@@ -16,12 +16,13 @@ struct ClassLabels {
   std::vector<std::string> names;
 };
 
-// Gathers a table's column of classes. If all are numbers they are indices, and otherwise all are names.
+// Gathers a table's column of classes. They are indices if all are numbers, and names if none is.
 class LabelColumn {
  public:
-  explicit LabelColumn(const TableFile& table) : table_(table) {}
+  LabelColumn(const TableFile& table, bool numbers_are_names)
+      : table_(table), numbers_are_names_(numbers_are_names) {}
 
-  void add(const TableRow& row, std::string_view label);
+  void add(const TableRow& row, std::string_view field);
   ClassLabels finish() &&;
 
  private:
@@ -30,10 +31,12 @@ class LabelColumn {
     TableRow first_row;
   };
 
+  bool holds_names() const;
   int32_t index_from(const std::string& label, const Spelling& spelling) const;
 
   const TableFile& table_;
-  std::map<std::string, Spelling, std::less<>> spellings_;
+  bool numbers_are_names_;
+  std::map<std::string, Spelling> spellings_;
   std::vector<int32_t> found_;
 };
 

@@ -51,47 +51,6 @@ std::optional<size_t> label_column(const TableFile& table, const ImageColumns& c
       "name it with `columns: {label: ...}`, or set `labels: false`");
 }
 
-Listing list_table(const fs::path& path, const fs::path& root, const ImageColumns& columns,
-                   bool wants_labels) {
-  const auto names_an_image = [&](const TableRow& row) {
-    const std::string name = with_slashes(with_index_split_off(row)[0]);
-    std::error_code missing;
-    return has_image_extension(name) || fs::is_regular_file(root / name, missing);
-  };
-  TableFile table(
-      path, columns.path, names_an_image,
-      "start the table with `path,label`, or name its columns with `columns: {path: ..., label: ...}`");
-  const size_t paths_at = table.column(columns.path).value_or(0);
-  const std::optional<size_t> labels_at = label_column(table, columns, wants_labels);
-
-  Listing listing;
-  listing.source = path;
-  listing.root = root;
-  LabelColumn labels(table);
-  for (TableRow row; table.next(row);) {
-    if (!table.has_header() && table.first_row().width == 1) {
-      split_off_index(row);
-    }
-    if (row[paths_at].empty()) {
-      throw table.mistake_at(row, "this row has no path");
-    }
-    listing.paths.add(with_slashes(row[paths_at]));
-    listing.lines.push_back(static_cast<int32_t>(row.line));
-    if (labels_at && (wants_labels || !row[*labels_at].empty())) {
-      labels.add(row, row[*labels_at]);
-    }
-  }
-  if (listing.lines.empty()) {
-    throw table.mistake_at(table.first_row(), "there are no rows below this header");
-  }
-  if (ClassLabels classes = std::move(labels).finish(); classes.num_classes > 0) {
-    listing.labels = wants_labels ? std::move(classes.labels) : std::vector<int32_t>();
-    listing.class_names = std::move(classes.names);
-    listing.num_classes = classes.num_classes;
-  }
-  return listing;
-}
-
 }  // namespace
 
 void ImageColumns::declare(Keys& keys) {
@@ -103,7 +62,49 @@ void ImageList::declare(Keys& keys) {
   keys.required("path", table_, "a CSV or TSV file with a row for each image");
   keys.optional("root", root_, "where the table's paths start; its own folder by default");
   keys.optional("columns", columns_, "the header's names, if they are not `path` and `label`");
+  keys.optional("numbers_are_names", numbers_are_names_,
+                "reads labels such as 7 as names, and not as indices");
   ImageDataset::declare(keys);
+}
+
+Listing ImageList::read_table(const fs::path& root) const {
+  const auto names_an_image = [&](const TableRow& row) {
+    const std::string name = with_slashes(with_index_split_off(row)[0]);
+    std::error_code missing;
+    return has_image_extension(name) || fs::is_regular_file(root / name, missing);
+  };
+  TableFile table(
+      table_.value, columns_.path, names_an_image,
+      "start the table with `path,label`, or name its columns with `columns: {path: ..., label: ...}`");
+  const size_t paths_at = table.column(columns_.path).value_or(0);
+  const std::optional<size_t> labels_at = label_column(table, columns_, wants_labels());
+
+  Listing listing;
+  listing.source = table_.value;
+  listing.root = root;
+  LabelColumn labels(table, numbers_are_names_);
+  for (TableRow row; table.next(row);) {
+    if (!table.has_header() && table.first_row().width == 1) {
+      split_off_index(row);
+    }
+    if (row[paths_at].empty()) {
+      throw table.mistake_at(row, "this row has no path");
+    }
+    listing.paths.add(with_slashes(row[paths_at]));
+    listing.lines.push_back(static_cast<int32_t>(row.line));
+    if (labels_at && (wants_labels() || !row[*labels_at].empty())) {
+      labels.add(row, row[*labels_at]);
+    }
+  }
+  if (listing.lines.empty()) {
+    throw table.mistake_at(table.first_row(), "there are no rows below this header");
+  }
+  if (ClassLabels classes = std::move(labels).finish(); classes.num_classes > 0) {
+    listing.labels = wants_labels() ? std::move(classes.labels) : std::vector<int32_t>();
+    listing.class_names = std::move(classes.names);
+    listing.num_classes = classes.num_classes;
+  }
+  return listing;
 }
 
 Listing ImageList::list() const {
@@ -111,7 +112,7 @@ Listing ImageList::list() const {
     if (root_ && !fs::exists(*root_)) {
       throw missing_path(*root_);
     }
-    return list_table(table_.value, root_.value_or(table_.value.parent_path()), columns_, wants_labels());
+    return read_table(root_.value_or(table_.value.parent_path()));
   } catch (const Mistake& mistake) {
     throw mistake.at(table_.where);
   }

@@ -19,10 +19,12 @@ class ImageList : public ImageDataset {
 
  private:
   Listing list() const override;
+  Listing read_table(const fs::path& root) const;
 
   Located<fs::path> table_;
   std::optional<fs::path> root_;
   ImageColumns columns_;
+  bool numbers_are_names_ = false;
 };
 
 }  // namespace retort
