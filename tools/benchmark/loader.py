@@ -34,7 +34,7 @@ CHAINS = {
 }
 M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
 
-# Makes one epoch, and gives its seconds.
+# Makes one epoch, and gives the processor's seconds, which other work on the machine disturbs less than the clock's.
 Epoch = Callable[[], float]
 
 
@@ -44,9 +44,9 @@ def steps_of(chain: str, library: ModuleType) -> list[Any]:
 
 def timed(loader: DataLoader[Any]) -> Epoch:
     def epoch() -> float:
-        start = time.perf_counter()
+        start = time.process_time()
         deque(loader, maxlen=0)
-        return time.perf_counter() - start
+        return time.process_time() - start
 
     return epoch
 

@@ -1,9 +1,8 @@
-// Retort's side of loader.py. For each line of input it makes one epoch of batches, and prints the seconds
-// taken.
+// Retort's side of loader.py. For each line of input it makes one epoch, and prints the processor's seconds.
 
 #include <spdlog/fmt/fmt.h>
 
-#include <chrono>
+#include <ctime>
 #include <iostream>
 
 #include "config/document.h"
@@ -24,12 +23,11 @@ int main(int count, char** arguments) try {
   dataset->load();
   Loader loader(dataset, {.batch_size = std::stoll(arguments[2]), .shuffle = true}, RandomKey());
   for (std::string line; std::getline(std::cin, line);) {
-    const auto start = std::chrono::steady_clock::now();
+    const std::clock_t start = std::clock();
     for (int64_t batch = 0; batch < loader.batches_per_epoch(); ++batch) {
       loader.next();
     }
-    std::cout << std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() << '\n'
-              << std::flush;
+    std::cout << static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC << '\n' << std::flush;
   }
 } catch (const std::exception& error) {
   const auto [status, message] = retort::ending_for(error);
