@@ -86,8 +86,7 @@ TEST_F(ImagePixels, AreTheSameWhenOnlyAPartIsDecoded) {
        {"{type: random_crop, size: [2, 3]}",
         "{type: random_resized_crop, size: 7, interpolation: bicubic}, horizontal_flip",
         "{type: resize, size: 19}, {type: random_crop, size: 6}, {type: normalize, mean: 0.5, std: 0.2}",
-        "{type: random_resized_crop, size: 5}, rand_augment, {type: normalize, mean: 0.4, std: 2}, "
-        "random_erasing",
+        "{type: random_crop, size: 5}, rand_augment, {type: normalize, mean: 0, std: 2}, random_erasing",
         "vertical_flip, {type: random_crop, size: 9, padding: 2}, {type: random_resized_crop, size: 4}"}) {
     const std::string keys = fmt::format("transforms: [{}]", chain);
     for (const auto& [name, pixels] : pillow) {

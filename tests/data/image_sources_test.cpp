@@ -195,14 +195,15 @@ class ImageLists : public ImageTest {
 };
 
 TEST_F(ImageLists, AreReadAsPeopleSaveThem) {
+  const std::string untidy =
+      "My photos, 2024\n\nid\t label \tnote\tpath\n1\t2\t\"two\nlines\"\ta.png\n\n"
+      "2\t0.0\t\tin/b, \"é\".png\n3\t01\t\"so\" it is\t in/c d.png \n";
   const std::u16string_view wide =
       u"\uFEFFpath\tlabel\r\na.png\t2\r\nin/b, \"é\".png\t0\r\nin/c d.png\t1\r\n";
   for (const std::string& text : std::vector<std::string>{
            "path,label\na.png,2\n\"in/b, \"\"é\"\".png\",0\nin/c d.png,1",
            "\xEF\xBB\xBFPath;LABEL\r\na.png;2\r\nin/b, \"é\".png;0\r\nin\\c d.png;1\r\n;\r\n",
-           "My photos, 2024\n\nid\t label \tnote\tpath\n1\t2\t\"two\nlines\"\ta.png\n\n2\t0.0\t\tin/b, "
-           "\"é\".png\n"
-           "3\t01\t\"so\" it is\t in/c d.png \n",
+           untidy,
            "My photos\ra.png|2\rin/b, \"é\".png|0\rin/c d.png|1\r",
            "path;label;\na.png;2;a note\npath;label;\nin/b, \"é\".png;0;\nin/c d.png;1;\n",
            "a.png 2\nin/b, \"é\".png 0\nin/c d.png  1\n",

@@ -20,6 +20,7 @@ PRECOMPILED_HEADERS = [
 
 # The build gives these to single targets. Fixed values let every file share flags, and checkouts share results.
 PROJECT_MACROS = ['-DRETORT_VERSION="0"', "-DRETORT_HAS_DOWNLOADS=1", '-DRETORT_SOURCE_DIR="."', '-DRETORT_BIN_DIR="."']
+PROJECT_MACROS += [f"-DRETORT_{name}=1" for name in ("HAS_JPEG", "HAS_PNG", "HAS_WEBP", "WRITES_IMAGES")]
 
 
 def output_of(*command: str) -> str:

@@ -53,10 +53,12 @@ Taps filtered_taps(const FrameAxis& axis, double (*filter)(double), double radiu
   const auto centre_of = [&](int64_t output) {
     return (static_cast<double>(axis.shown_start + output) + 0.5) * scale;
   };
+  const auto edge_near = [&](double position) {
+    return std::clamp<int64_t>(static_cast<int64_t>(std::floor(position + 0.5)), 0, axis.source_length);
+  };
   const auto inputs_of = [&](int64_t output) {
-    return std::pair(
-        std::max<int64_t>(static_cast<int64_t>(centre_of(output) - radius * stretch + 0.5), 0),
-        std::min(static_cast<int64_t>(centre_of(output) + radius * stretch + 0.5), axis.source_length));
+    return std::pair(edge_near(centre_of(output) - radius * stretch),
+                     edge_near(centre_of(output) + radius * stretch));
   };
 
   Taps taps;
