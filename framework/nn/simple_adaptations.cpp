@@ -16,6 +16,18 @@ class Keyless : public Adaptation {
   std::shared_ptr<Module> build(Value /*value*/) const override { return std::make_shared<L>(); }
 };
 
+class Fusable : public Adaptation {
+ public:
+  explicit Fusable(Activation activation) : activation_(activation) {}
+
+ private:
+  std::shared_ptr<Module> build(Value /*value*/) const override {
+    return std::make_shared<Activate>(activation_);
+  }
+
+  Activation activation_;
+};
+
 class Elementwise : public Adaptation {
  public:
   Elementwise(std::string module_type, Function::Body body)
@@ -149,13 +161,11 @@ void register_simple_adaptations(Registry& registry) {
   };
   registry.add<Keyless<ReLU>>("relu", "max(x, 0)");
   registry.add<LeakyRelu>("leaky_relu", "x, scaled down where it is negative");
-  add_elementwise("gelu", "GELU", "The exact GELU", [](const Tensors& x) { return at::gelu(x[0]); });
-  add_elementwise("silu", "SiLU", "x times sigmoid(x)", [](const Tensors& x) { return at::silu(x[0]); });
-  add_elementwise("relu6", "ReLU6", "min(max(x, 0), 6)", [](const Tensors& x) { return at::relu6(x[0]); });
-  add_elementwise("hardswish", "Hardswish", "x times relu6(x + 3) / 6",
-                  [](const Tensors& x) { return at::hardswish(x[0]); });
-  add_elementwise("sigmoid", "Sigmoid", "The logistic function",
-                  [](const Tensors& x) { return x[0].sigmoid(); });
+  registry.add<Fusable>("gelu", "The exact GELU", Activation::kGelu);
+  registry.add<Fusable>("silu", "x times sigmoid(x)", Activation::kSilu);
+  registry.add<Fusable>("relu6", "min(max(x, 0), 6)", Activation::kRelu6);
+  registry.add<Fusable>("hardswish", "x times relu6(x + 3) / 6", Activation::kHardswish);
+  registry.add<Fusable>("sigmoid", "The logistic function", Activation::kSigmoid);
   add_elementwise("tanh", "Tanh", "The hyperbolic tangent", [](const Tensors& x) { return x[0].tanh(); });
   add_elementwise("identity", "Identity", "Passes its input on", [](const Tensors& x) { return x[0]; });
   registry.add<DropoutAdaptation>("dropout", "Zeroes random elements in training");
