@@ -27,6 +27,23 @@ bool follows(const at::Tensor& tensor, const at::Tensor& mask) {
   return tensor.dim() >= 2 && tensor.sizes().slice(0, 2) == mask.sizes();
 }
 
+// A large model's dry run would hold gigabytes, though only shapes are wanted. So it keeps its latest
+// results, and zeros stand in for older ones.
+void forget_old_results(const Graph& graph, Tensors& results) {
+  constexpr size_t kBytesKept = size_t{32} << 20U;
+  size_t bytes = results.back().nbytes();
+  for (ValueId id = results.size() - 1; id-- > 0 && results[id].defined();) {
+    bytes += results[id].nbytes();
+    if (bytes > kBytesKept && graph.nodes[id].layer && results[id].is_floating_point()) {
+      results[id].reset();
+    }
+  }
+}
+
+at::Tensor or_zeros(const at::Tensor& result, const ValueInfo& info) {
+  return result.defined() ? result : at::zeros(info.shape, info.dtype);
+}
+
 }  // namespace
 
 const at::Tensor& batch_entry(const NamedTensors& batch, const std::string& entry) {
@@ -58,7 +75,7 @@ Value Recorder::mirror(Value foreign) {
   example_ = foreign.recorder->example_;
   Node node;
   node.info = foreign.info();
-  return append(std::move(node), foreign.recorder->results_[foreign.id]);
+  return append(std::move(node), or_zeros(foreign.recorder->results_[foreign.id], foreign.info()));
 }
 
 void Recorder::name_modules(const std::string& prefix, Module& module) {
@@ -87,7 +104,7 @@ Value Recorder::add_node(const std::shared_ptr<const Layer>& layer, const Values
   Tensors arguments;
   for (const Value& input : inputs) {
     node.inputs.push_back(input.id);
-    arguments.push_back(results_[input.id]);
+    arguments.push_back(or_zeros(results_[input.id], input.info()));
   }
   const ValueInfo first = inputs.front().info();
   at::Tensor result;
@@ -120,6 +137,7 @@ Value Recorder::append(Node node, const at::Tensor& result) {
   node.info.dtype = result.scalar_type();
   graph_.nodes.push_back(std::move(node));
   results_.push_back(result);
+  forget_old_results(graph_, results_);
   return {this, results_.size() - 1};
 }
 

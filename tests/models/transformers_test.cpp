@@ -15,6 +15,13 @@ TEST(Vit, CountsItsFlops) {
             2 * (6 * 8 * 3 * 4 * 4 + 2 * block + 8 * 10));
 }
 
+TEST(Vit, TakesAnAdaptationOnAValueThatALargeDryRunHasForgotten) {
+  const NamedTensors batch = image_batch({2, 3, 160, 160});
+  TestStage stage({make_model("m", kSmallHubVit, batch)}, batch,
+                  {{"m", "adaptations: {wide: {type: linear, input: vit.embeddings, out_features: 5}}"}});
+  EXPECT_EQ(stage.info("m.wide").shape, (Shape{2, 1601, 5}));
+}
+
 TEST(Vit, RefusesOtherImageSizes) {
   const auto model = make_model("m", kSmallHubVit, image_batch({2, 3, 8, 12}));
   EXPECT_THAT(mistake_from([&] { TestStage({model}, image_batch({2, 3, 12, 8})); }),
