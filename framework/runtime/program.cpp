@@ -7,6 +7,7 @@
 #include "nn/recorder.h"
 #include "passes/branches.h"
 #include "passes/folding.h"
+#include "passes/unread_tokens.h"
 #include "runtime/cpu_convolution.h"
 #include "runtime/emulation.h"
 #include "runtime/fixed_linear.h"
@@ -67,7 +68,8 @@ Graph Program::rewrite(Graph graph) {
   if (!execution_.optimize) {
     return graph;
   }
-  graph = fuse_attention(fold_batch_norms(skip_idle_dropouts(std::move(graph))), execution_);
+  graph = skip_unread_tokens(skip_idle_dropouts(std::move(graph)));
+  graph = fuse_attention(fold_batch_norms(std::move(graph)), execution_);
   if (!execution_.device.is_cpu() && !execution_.uses_gpu_kernels) {
     return graph;
   }

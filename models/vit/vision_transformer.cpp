@@ -4,6 +4,7 @@
 #include "models/vit/embeddings.h"
 #include "nn/composition.h"
 #include "nn/norm_layers.h"
+#include "nn/select_token.h"
 
 namespace retort {
 namespace {
@@ -65,10 +66,7 @@ class VisionTransformer : public Module {
     add_at<LayerNorm>(*this, style.norm, sizes.width, sizes.eps);
     ends_.push_back(children().size());
     for (const auto [place, readout] : std::views::enumerate(style.readouts)) {
-      add<Function>(readout.pool, "SelectToken", [place](const Tensors& inputs) {
-        TORCH_CHECK(inputs[0].dim() == 3, "it takes [N, T, C]");
-        return inputs[0].select(1, place);
-      });
+      add<SelectToken>(readout.pool, place);
       add_dropout(*this, readout.dropout);
       add_linear(*this, readout.head, sizes.width, classes);
       ends_.push_back(children().size());

@@ -1,4 +1,5 @@
 #include "nn/attention.h"
+#include "passes/unread_tokens.h"
 #include "tests/runtime/comparing.h"
 
 namespace retort::testing {
@@ -20,6 +21,23 @@ TEST(Vit, TakesAnAdaptationOnAValueThatALargeDryRunHasForgotten) {
   TestStage stage({make_model("m", kSmallHubVit, batch)}, batch,
                   {{"m", "adaptations: {wide: {type: linear, input: vit.embeddings, out_features: 5}}"}});
   EXPECT_EQ(stage.info("m.wide").shape, (Shape{2, 1601, 5}));
+}
+
+TEST(Vit, FinishesItsLastBlockOnlyForTheTokensThatAreRead) {
+  const NamedTensors batch = image_batch({3, 3, 32, 32});
+  const auto model = make_model("m", "{type: deit_tiny_distilled_patch16_224, drop_path_rate: 0.5}", batch);
+  TestStage stage({model}, batch);
+  const int64_t for_a_token = 2 * 9 * 192 * 192;
+  for (const auto& [outputs, skipped] : std::map<Names, int64_t>{
+           {{"m"}, 4 * for_a_token}, {{"m.head"}, 5 * for_a_token}, {{"m", "m.blocks.-1"}, 0}}) {
+    const Graph graph = stage.graph(outputs);
+    EXPECT_EQ(graph.flops() - skip_unread_tokens(graph).flops(), skipped);
+    EXPECT_LT(relative_error(stage.evaluate(outputs, {})[0], stage.evaluate(outputs)[0]), 1e-5);
+  }
+  const auto gradient = [&](const Execution& execution) {
+    return stage.gradients(stage.train({"m"}, execution)[0].square().sum()).at("m.pos_embed");
+  };
+  EXPECT_LT(relative_error(gradient({}), gradient({.optimize = false})), 1e-4);
 }
 
 TEST(Vit, RefusesOtherImageSizes) {

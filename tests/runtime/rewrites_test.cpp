@@ -130,13 +130,15 @@ TEST(Rewrites, KeepThePlainPathsResults) {
   }
 }
 
-// The smallest of each large family, with hooks inside its blocks. RETORT_TEST_EVERY_MODEL asks for all.
+// The smallest of each large family, with hooks inside its blocks. RETORT_TEST_EVERY_MODEL asks for all but
+// the large ViTs, which would take over 15 GB.
 std::vector<Case> large_cases() {
   const NamedTensors images = image_batch({4, 3, 64, 64});
   if (std::getenv("RETORT_TEST_EVERY_MODEL") != nullptr) {
     std::vector<Case> all;
     for (const Registry::Entry& entry : model_registry().entries()) {
-      if (std::dynamic_pointer_cast<ImageClassifier>(entry.create()) && entry.name != "wide_resnet") {
+      if (std::dynamic_pointer_cast<ImageClassifier>(entry.create()) && entry.name != "wide_resnet" &&
+          !entry.name.starts_with("vit_l")) {
         const bool is_for_cifar = entry.help.contains("CIFAR");
         all.push_back({entry.name, is_for_cifar ? image_batch({4, 3, 16, 16}) : images, {"m"}});
       }
