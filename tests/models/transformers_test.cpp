@@ -1,4 +1,5 @@
 #include "nn/attention.h"
+#include "passes/folding.h"
 #include "passes/unread_tokens.h"
 #include "tests/runtime/comparing.h"
 
@@ -31,7 +32,7 @@ TEST(Vit, FinishesItsLastBlockOnlyForTheTokensThatAreRead) {
   for (const auto& [outputs, skipped] : std::map<Names, int64_t>{
            {{"m"}, 4 * for_a_token}, {{"m.head"}, 5 * for_a_token}, {{"m", "m.blocks.-1"}, 0}}) {
     const Graph graph = stage.graph(outputs);
-    EXPECT_EQ(graph.flops() - skip_unread_tokens(graph).flops(), skipped);
+    EXPECT_EQ(graph.flops() - skip_unread_tokens(skip_idle_dropouts(graph)).flops(), skipped);
     EXPECT_LT(relative_error(stage.evaluate(outputs, {})[0], stage.evaluate(outputs)[0]), 1e-5);
   }
   const auto gradient = [&](const Execution& execution) {
