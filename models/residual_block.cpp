@@ -9,8 +9,8 @@ ResidualBlock::ResidualBlock(std::string type, const std::vector<SquareConvoluti
   SquareConvolution shortcut{branch.front().in_channels, branch.back().out_channels};
   for (const SquareConvolution& conv : branch) {
     const size_t number = branch_.size() + 1;
-    branch_.push_back({&add<Conv2d>(fmt::format("conv{}", number), conv),
-                       &add<BatchNorm>(fmt::format("bn{}", number), conv.out_channels)});
+    auto& convolution = add<Conv2d>(fmt::format("conv{}", number), conv);
+    branch_.emplace_back(&convolution, &add<BatchNorm>(fmt::format("bn{}", number), conv.out_channels));
     relu_ = relu_ != nullptr ? relu_ : &add<ReLU>("relu");
     shortcut.stride *= conv.stride;
   }

@@ -32,7 +32,7 @@ bool follows(const at::Tensor& tensor, const at::Tensor& mask) {
 void forget_old_results(const Graph& graph, Tensors& results) {
   constexpr size_t kBytesKept = size_t{32} << 20U;
   size_t bytes = results.back().nbytes();
-  for (ValueId id = results.size() - 1; id-- > 0 && results[id].defined();) {
+  for (int64_t id = std::ssize(results) - 2; id >= 0 && results[id].defined(); --id) {
     bytes += results[id].nbytes();
     if (bytes > kBytesKept && graph.nodes[id].layer && results[id].is_floating_point()) {
       results[id].reset();

@@ -10,14 +10,18 @@ namespace {
 
 constexpr int64_t kAllTokens = std::numeric_limits<int64_t>::max();
 
+template <class... Layers>
+bool is_one_of(const Node& node) {
+  return ((node.layer_as<Layers>() != nullptr) || ...);
+}
+
 // Dropout is not among these, because its draws depend on the shape.
 bool is_tokenwise(const Graph& graph, const Node& node) {
   const auto has_its_tokens = [&](ValueId input) {
     const Shape& shape = graph.nodes[input].info.shape;
     return shape.size() == 3 && node.info.shape.size() == 3 && shape[1] == node.info.shape[1];
   };
-  return (node.layer_as<Linear>() || node.layer_as<LayerNorm>() || node.layer_as<Activate>() ||
-          node.layer_as<Add>() || node.layer_as<StochasticDepth>()) &&
+  return is_one_of<Linear, LayerNorm, Activate, Add, StochasticDepth>(node) &&
          std::ranges::all_of(node.inputs, has_its_tokens);
 }
 

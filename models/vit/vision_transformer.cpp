@@ -56,8 +56,8 @@ class VitBlock : public Module {
 
 class VisionTransformer : public Module {
  public:
-  VisionTransformer(const VitStyle& style, const VitSizes& sizes, const Shape& image, int64_t classes)
-      : Module("VisionTransformer"), image_(image) {
+  VisionTransformer(const VitStyle& style, const VitSizes& sizes, Shape image, int64_t classes)
+      : Module("VisionTransformer"), image_(std::move(image)) {
     add_embeddings(style, sizes);
     for (int64_t layer = 0; layer < sizes.layers; ++layer) {
       add_at<VitBlock>(*this, style.block_prefix + std::to_string(layer), style.block, sizes,

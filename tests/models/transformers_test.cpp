@@ -1,3 +1,5 @@
+#include <numbers>
+
 #include "nn/attention.h"
 #include "passes/folding.h"
 #include "passes/unread_tokens.h"
@@ -108,7 +110,7 @@ TEST(Attention, ReadsAnotherSequenceAndNotItsPadding) {
   const at::Tensor scores =
       at::einsum("qhc,khc->hqk", {heads("query", batch.at("other")[1]), heads("key", real)});
   const at::Tensor wanted =
-      at::einsum("hqk,khc->qhc", {(scores / std::sqrt(3)).softmax(2), heads("value", real)});
+      at::einsum("hqk,khc->qhc", {(scores / std::numbers::sqrt3).softmax(2), heads("value", real)});
   const at::Tensor plain = Program(graph, {.optimize = false}).run(batch)[0];
   EXPECT_TRUE(is_close(plain[1], wanted.flatten(1)));
   EXPECT_TRUE(plain.isfinite().all().item<bool>());
@@ -116,9 +118,10 @@ TEST(Attention, ReadsAnotherSequenceAndNotItsPadding) {
 }
 
 TEST(StochasticDepth, DropsWholeSamplesAndKeepsTheMean) {
-  const at::Generator generator = RandomKey().generator();
   const at::Tensor output =
-      StochasticDepth(0.25).compute({at::ones({4000, 2, 3})}, {true, [&] { return generator; }}).flatten(1);
+      StochasticDepth(0.25)
+          .compute({at::ones({4000, 2, 3})}, {true, [] { return RandomKey().generator(); }})
+          .flatten(1);
   EXPECT_TRUE(output.amin(1).equal(output.amax(1)));
   EXPECT_NEAR((output == 0).to(at::kFloat).mean().item<double>(), 0.25, 0.03);
   EXPECT_NEAR(output.mean().item<double>(), 1, 0.04);

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <numbers>
 #include <type_traits>
 
 #include "nn/activation.h"
@@ -45,12 +46,10 @@ inline float clamped(float value, float least, float most) {
 // smaller values would lead to denormal gradients.
 inline float sigmoid(float value) {
   constexpr float kRounder = 0x1.8p23F;  // Adding it leaves the nearest integer in the low bits.
-  constexpr float kLn2High = 0.693359375F;
-  constexpr float kLn2Low = -2.12194440e-4F;
   const float x = clamped(-value, -60, 60);
-  const float shifted = x * 1.44269504F + kRounder;
+  const float shifted = x * std::numbers::log2e_v<float> + kRounder;
   const float n = shifted - kRounder;
-  const float r = x - n * kLn2High - n * kLn2Low;
+  const float r = x - n * std::numbers::ln2_v<float>;
   const float series =
       1 + r * (1 + r * (0.5F + r * (1 / 6.0F + r * (1 / 24.0F + r * (1 / 120.0F + r * (1 / 720.0F))))));
   const auto power = std::bit_cast<float>((std::bit_cast<uint32_t>(shifted) + 127U) << 23U);

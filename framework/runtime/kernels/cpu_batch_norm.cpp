@@ -29,7 +29,7 @@ struct Chunk {
 };
 
 // Two sums for each channel.
-struct Sums {
+struct ChannelSums {
   std::vector<double> first;
   std::vector<double> second;
 };
@@ -71,7 +71,7 @@ class Tiling {
   }
 
   // `add` adds a chunk to two sums for each lane.
-  Sums sum(const std::function<void(const Chunk&, float*, float*)>& add) const {
+  ChannelSums sum(const std::function<void(const Chunk&, float*, float*)>& add) const {
     const int64_t channels = matrix_.channels;
     std::vector<float> partial(static_cast<size_t>(2 * channels * chunks()));
     for_each_chunk([&](const Chunk& chunk) {
@@ -81,7 +81,7 @@ class Tiling {
       sum_rows(lanes.data(), lanes_ / channels, channels, totals);
       sum_rows(&lanes[lanes_], lanes_ / channels, channels, totals + channels);
     });
-    Sums sums{std::vector<double>(channels), std::vector<double>(channels)};
+    ChannelSums sums{std::vector<double>(channels), std::vector<double>(channels)};
     sum_rows(partial.data(), chunks(), 2 * channels, sums.first.data());
     sum_rows(&partial[channels], chunks(), 2 * channels, sums.second.data());
     return sums;
@@ -216,7 +216,7 @@ void batch_norm_forward(const Matrix& matrix, const BatchNormForward& call, Acti
   const auto pivot = tiling.spread([&](int64_t channel) {
     return matrix.is_bf16 ? read<Bf16>(call.input, channel) : read<float>(call.input, channel);
   });
-  const Sums moments = tiling.sum([&](const Chunk& chunk, float* sum, float* squares) {
+  const ChannelSums moments = tiling.sum([&](const Chunk& chunk, float* sum, float* squares) {
     add_moments(chunk, call.input, pivot.data(), sum, squares);
   });
   for (int64_t channel = 0; channel < matrix.channels; ++channel) {
@@ -240,7 +240,7 @@ void batch_norm_backward(const Matrix& matrix, const BatchNormBackward& call, Ac
   const auto rows = static_cast<double>(matrix.rows);
   const auto mean = tiling.spread([&](int64_t channel) { return call.mean[channel]; });
   const auto [scale, shift] = normalization(tiling, call);
-  const Sums sums = tiling.sum([&](const Chunk& chunk, float* sum, float* products) {
+  const ChannelSums sums = tiling.sum([&](const Chunk& chunk, float* sum, float* products) {
     add_gradients(chunk, call, activation, scale.data(), shift.data(), mean.data(), sum, products);
   });
   for (int64_t channel = 0; channel < matrix.channels; ++channel) {

@@ -206,7 +206,7 @@ void filter_gradient(const Images& input, Windows windows, const Images& output_
   });
   const auto total = std::span(totals).first(size * row_size);
   for (int64_t part = 1; part < parts; ++part) {
-    std::transform(total.begin(), total.end(), &totals[part * total.size()], total.begin(), std::plus());
+    std::ranges::transform(total, std::span(totals).subspan(part * total.size()), total.begin(), std::plus());
   }
   for (int64_t tap = 0; tap < size * size; ++tap) {
     for (int64_t vector = 0; vector * kLanes < channels; ++vector) {
