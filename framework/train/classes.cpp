@@ -59,8 +59,8 @@ std::vector<const ModelConfig*> by_seniority(const ExperimentConfig& config) {
   return models;
 }
 
-KnownClasses classes_for(const Named<ModelConfig>& model, const ExperimentConfig& config,
-                         const Dataset* data) {
+KnownClasses classes_for(const Named<ModelConfig>& model, const ExperimentConfig& config, const Dataset* data,
+                         bool has_labels) {
   const DataInfo info = data != nullptr ? data->info() : DataInfo{};
   if (const std::vector<std::string> names =
           data != nullptr ? data->class_names() : std::vector<std::string>{};
@@ -74,7 +74,8 @@ KnownClasses classes_for(const Named<ModelConfig>& model, const ExperimentConfig
   sources.insert(sources.begin(), &model.value);
   for (const ModelConfig* source : sources) {
     const KnownClasses known = source->standing_classes();
-    if (known.count > 0 && (info.knows_all_classes && seen > 0 ? known.count == seen : known.count >= seen)) {
+    const bool fits = !has_labels || (info.knows_all_classes ? known.count == seen : known.count >= seen);
+    if (known.count > 0 && fits) {
       return known;
     }
   }

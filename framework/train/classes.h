@@ -12,7 +12,7 @@ std::optional<std::vector<std::string>> order_with(std::vector<std::string> orde
 std::vector<const ModelConfig*> by_seniority(const ExperimentConfig& config);
 
 // The classes that a model has when it is built for this data. The count is 0 if nothing tells.
-KnownClasses classes_for(const Named<ModelConfig>& model, const ExperimentConfig& config,
-                         const Dataset* data);
+KnownClasses classes_for(const Named<ModelConfig>& model, const ExperimentConfig& config, const Dataset* data,
+                         bool has_labels);
 
 }  // namespace retort

@@ -16,7 +16,7 @@ std::shared_ptr<Model> build_model(const Named<ModelConfig>& entry, const Experi
     const std::shared_ptr<Layer> preprocess = entry.value.input.layer_for(example);
     const at::Tensor& given = example.at("inputs");
     const at::Tensor inputs = preprocess ? preprocess->compute({given}, {}) : given;
-    const KnownClasses classes = classes_for(entry, config, data);
+    const KnownClasses classes = classes_for(entry, config, data, example.contains("labels"));
     const DataShape shape{inputs.sizes().slice(1).vec(),
                           classes.count > 0 ? std::optional(classes.count) : std::nullopt};
     auto model = std::make_shared<Model>(Model{entry.name, entry.value.architecture->build(shape),

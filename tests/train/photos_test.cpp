@@ -91,8 +91,8 @@ stages: [{name: learn, losses: {labels: null, soft: {type: kd, input: student, t
   expect_labels_its_folders("--run run val", 6);
 
   // Unlabelled photos leave the student its teacher's classes.
-  fs::rename("train/ant", "loose");
-  succeeds("--output unlabelled --set datasets.train.root=loose");
+  write_image_folder("albums", {"1", "2", "3", "4", "5"}, 2);
+  succeeds("--output unlabelled --set datasets.train={root:\talbums,labels:\tfalse}");
   EXPECT_EQ(classes_of("student", "unlabelled"), classes_of("teacher"));
 }
 
