@@ -1,3 +1,4 @@
+#include "tests/support/scoped_variable.h"
 #include "tests/train/in_process.h"
 #include "train/experiment_config.h"
 #include "weights/safetensors.h"
@@ -152,11 +153,16 @@ void misspell_keys(const ConfigNode& root, ConfigNode& node, int& tried) {
 
 TEST(ShippedConfigs, RefuseEveryMisspeltKey) {
   cli::register_built_ins();
+  const ScopedVariable imagenet("IMAGENET", "imagenet");
+  const ScopedVariable photos("PHOTOS", "photos");
   int tried = 0;
   for (const auto& file : fs::recursive_directory_iterator(RETORT_SOURCE_DIR "/configs")) {
     ConfigNode tree = file.is_regular_file() ? load_config(file) : ConfigNode::map();
     tree.erase("sweep");  // Its values are read in their variants.
     if (tree.find("stages") != nullptr) {
+      // The hub would have to be asked for the type of these.
+      std::erase_if(std::ranges::find(tree.children, "models", &ConfigNode::key)->children,
+                    [](const ConfigNode& model) { return model.find("type") == nullptr; });
       EXPECT_EQ(mistake_from([&] { read_experiment_config(tree); }), "no mistake");
       misspell_keys(tree, tree, tried);
     }
