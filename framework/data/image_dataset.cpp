@@ -189,14 +189,15 @@ int64_t ImageDataset::leaked_into(const Dataset& training) const {
 }
 
 std::shared_ptr<Dataset> dataset_of_image_files(const std::vector<fs::path>& files, Transforms transforms,
-                                                int64_t channels) {
+                                                int64_t channels, bool turns_upright) {
   if (files.empty()) {
     throw Mistake("there are no image files to read");
   }
   if (channels != 1 && channels != 3) {
     throw Mistake(fmt::format("image files give 1 or 3 channels, not {}", channels));
   }
-  auto dataset = std::make_shared<GivenImageFiles>(files, ImageReader{std::move(transforms), channels});
+  auto dataset =
+      std::make_shared<GivenImageFiles>(files, ImageReader{std::move(transforms), channels, turns_upright});
   dataset->load();
   return dataset;
 }

@@ -63,6 +63,6 @@ class ImageDataset : public Dataset {
 
 // These files, in this order and with no labels, already loaded.
 std::shared_ptr<Dataset> dataset_of_image_files(const std::vector<fs::path>& files, Transforms transforms,
-                                                int64_t channels);
+                                                int64_t channels, bool turns_upright = true);
 
 }  // namespace retort

@@ -14,8 +14,6 @@ struct Model {
   std::shared_ptr<Module> root;
   RandomKey init_key;
   ModelInput input = {};
-  // What its outputs stand for, if that is known.
-  std::vector<std::string> class_names = {};
 
   // The adaptations' modules are children of this holder, which never runs itself.
   std::shared_ptr<Module> adaptations = std::make_shared<Sequential>();

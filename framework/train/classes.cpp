@@ -1,9 +1,11 @@
 #include "train/classes.h"
 
-#include "weights/tensor_names.h"
+#include "core/log.h"
 
 namespace retort {
 namespace {
+
+constexpr int64_t kMostNumberedClasses = 1'000'000;
 
 // Names that all differ may be another spelling of the same classes. With some in common they are not.
 void check_same_classes(const Named<ModelConfig>& model, const std::vector<std::string>& names) {
@@ -12,8 +14,11 @@ void check_same_classes(const Named<ModelConfig>& model, const std::vector<std::
   if (own.size() != names.size() || !weights || !weights->skip.empty() || !weights->modules.empty()) {
     return;
   }
-  std::set<std::string> folded;
-  std::ranges::transform(own, std::inserter(folded, folded.end()), lower_case);
+  if (may_be_synonyms(own, names)) {
+    log_info("{}'s classes have other names than the data's, so '{}' is taken for '{}', and so on",
+             model.name, own.front(), names.front());
+  }
+  const std::set<std::string> folded = in_lower_case(own);
   for (size_t index = 0; index < names.size(); ++index) {
     const std::string name = lower_case(names[index]);
     if (folded.contains(name) && name != lower_case(own[index])) {
@@ -26,6 +31,10 @@ void check_same_classes(const Named<ModelConfig>& model, const std::vector<std::
 }
 
 }  // namespace
+
+std::set<std::string> in_lower_case(const ClassNames& names) {
+  return names | std::views::transform(lower_case) | std::ranges::to<std::set>();
+}
 
 std::optional<std::vector<std::string>> order_with(std::vector<std::string> order,
                                                    const std::vector<std::string>& names) {
@@ -47,39 +56,65 @@ std::optional<std::vector<std::string>> order_with(std::vector<std::string> orde
   return order;
 }
 
-std::vector<const ModelConfig*> by_seniority(const ExperimentConfig& config) {
-  std::vector<const ModelConfig*> models;
-  for (const bool teachers : {true, false}) {
-    for (const auto& [name, model, where] : config.models) {
-      if (name.starts_with("teacher") == teachers) {
-        models.push_back(&model);
-      }
+std::optional<ClassNames> order_by_value(const ClassNames& names, int64_t classes) {
+  std::map<int64_t, std::string> by_value;
+  for (const std::string& name : names) {
+    const int64_t value = parse_integer(name).value_or(-1);
+    if (value < 0 || value >= kMostNumberedClasses || !by_value.emplace(value, name).second) {
+      return std::nullopt;
     }
+    classes = std::max(classes, value + 1);
   }
+  ClassNames order;
+  for (int64_t value = 0; value < classes; ++value) {
+    order.push_back(by_value.contains(value) ? by_value.at(value) : std::to_string(value));
+  }
+  return order;
+}
+
+bool may_be_synonyms(const ClassNames& some, const ClassNames& others) {
+  const std::set<std::string> folded = in_lower_case(some);
+  return !some.empty() && some.size() == others.size() &&
+         std::ranges::none_of(others,
+                              [&](const std::string& name) { return folded.contains(lower_case(name)); });
+}
+
+std::vector<const Named<ModelConfig>*> by_seniority(const ExperimentConfig& config) {
+  std::vector<const Named<ModelConfig>*> models;
+  std::ranges::transform(config.models, std::back_inserter(models), [](const auto& model) { return &model; });
+  std::ranges::stable_partition(models, [](const auto* model) { return model->name.starts_with("teacher"); });
   return models;
 }
 
-KnownClasses classes_for(const Named<ModelConfig>& model, const ExperimentConfig& config, const Dataset* data,
-                         bool has_labels) {
+int64_t classes_for(const Named<ModelConfig>& model, const ExperimentConfig& config, const Dataset* data,
+                    bool has_labels) {
   const DataInfo info = data != nullptr ? data->info() : DataInfo{};
-  if (const std::vector<std::string> names =
-          data != nullptr ? data->class_names() : std::vector<std::string>{};
-      !names.empty()) {
+  if (const ClassNames names = data != nullptr ? data->class_names() : ClassNames{}; !names.empty()) {
     check_same_classes(model, names);
-    return {names, std::ssize(names)};
+    return std::ssize(names);
   }
   // Labels that are numbers need not reach the last of a pretrained model's classes.
   const int64_t seen = info.num_classes.value_or(0);
-  std::vector<const ModelConfig*> sources = by_seniority(config);
-  sources.insert(sources.begin(), &model.value);
-  for (const ModelConfig* source : sources) {
-    const KnownClasses known = source->standing_classes();
-    const bool fits = !has_labels || (info.knows_all_classes ? known.count == seen : known.count >= seen);
-    if (known.count > 0 && fits) {
-      return known;
+  // The subfolders of unlabelled photos need not be classes.
+  const bool is_silent = seen == 0 || (!has_labels && data->type == "image_folder");
+  std::vector<const Named<ModelConfig>*> sources = by_seniority(config);
+  sources.insert(sources.begin(), &model);
+  for (const auto* source : sources) {
+    const int64_t known = source->value.classes.count;
+    const int64_t count = known > 0 || is_silent ? source->value.num_classes().value_or(known) : 0;
+    if (count > 0 && (!has_labels || (info.knows_all_classes ? count == seen : count >= seen))) {
+      return count;
     }
   }
-  return {{}, seen};
+  return seen;
+}
+
+ConfigNode as_trained(ConfigNode model) {
+  if (const ConfigNode* trained = model.find("trained_classes")) {
+    model.set("classes", ConfigNode(*trained));
+    model.erase("trained_classes");
+  }
+  return model;
 }
 
 }  // namespace retort

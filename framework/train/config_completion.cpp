@@ -4,6 +4,7 @@
 #include "config/document.h"
 #include "config/merge.h"
 #include "data/normalization.h"
+#include "train/classes.h"
 #include "train/datasets.h"
 #include "train/export_layout.h"
 #include "train/parent.h"
@@ -28,8 +29,33 @@ ConfigNode traits_in(ConfigNode model) {
   return model;
 }
 
+void set_normalization(ConfigNode& traits, const std::string& key, const Normalization& seen) {
+  const ConfigNode values = map_of({{"mean", tree_of(seen.mean)}, {"std", tree_of(seen.deviation)}});
+  const ConfigNode* given = traits.find(key);
+  traits.set(key,
+             given != nullptr ? merge(expand_shorthand(*given, Preprocessing::kShorthand), values) : values);
+}
+
+// Has a model keep the normalisation that it trained with, wherever one of `offered` is another.
+void keep_normalization(ConfigNode& traits, const ExperimentConfig& trained, const std::string& model,
+                        const std::vector<Normalization>& offered) {
+  const ModelInput& input = trained.model(model).value.input;
+  Normalization seen =
+      normalization_of(*require_named(trained.datasets, "dataset", home_dataset(trained, model)).value);
+  seen = seen.mean.empty() ? Normalization{input.defaults.mean, input.defaults.deviation} : seen;
+  if (seen.mean.empty() || !input.own.mean.empty()) {
+    return;
+  }
+  for (const Normalization& other : offered) {
+    // Data without one may be prepared floats, which only a default leaves alone.
+    if (other != seen) {
+      set_normalization(traits, other.mean.empty() ? "default_preprocessing" : "preprocessing", seen);
+    }
+  }
+}
+
 // Of a model out of a run or an export, as it was trained.
-ConfigNode stored_traits(const WeightsSource& source) {
+ConfigNode stored_traits(const WeightsSource& source, const std::vector<Normalization>& offered) {
   const ConfigNode tree = load_run_config(source.path);
   const ConfigNode& models = *tree.find("models");
   const std::vector<std::string> saved =
@@ -38,29 +64,30 @@ ConfigNode stored_traits(const WeightsSource& source) {
   if (models.find(name) == nullptr) {
     return ConfigNode::map();  // Loading the weights will name the mistake.
   }
-  ConfigNode traits = traits_in(*models.find(name));
-  if (traits.find("preprocessing") == nullptr && traits.find("default_preprocessing") == nullptr) {
-    return traits;
-  }
-  const ExperimentConfig config = read_experiment_config(tree);
-  const Normalization seen =
-      normalization_of(*require_named(config.datasets, "dataset", home_dataset(config, name)).value);
-  if (!seen.mean.empty() && config.model(name).value.input.own.mean.empty()) {
-    const ConfigNode own = map_of({{"mean", tree_of(seen.mean)}, {"std", tree_of(seen.deviation)}});
-    const ConfigNode* given = traits.find("preprocessing");
-    traits.set("preprocessing",
-               given != nullptr ? merge(expand_shorthand(*given, Preprocessing::kShorthand), own) : own);
-  }
+  ConfigNode traits = traits_in(as_trained(*models.find(name)));
+  keep_normalization(traits, read_experiment_config(tree), name, offered);
   return traits;
 }
 
-ModelCard card_of(const WeightsSource& source) {
+std::vector<Normalization> normalizations_in(const ConfigNode& tree) {
+  std::vector<Normalization> found;
+  if (const ConfigNode* datasets = tree.find("datasets")) {
+    Mistakes().attempt({}, [&] {
+      for (const auto& dataset : read_as<NamedList<std::shared_ptr<Dataset>>>(*datasets)) {
+        found.push_back(normalization_of(*dataset.value));
+      }
+    });
+  }
+  return found;
+}
+
+ModelCard card_of(const WeightsSource& source, const std::vector<Normalization>& offered) {
   if (std::error_code ignored; source.is_local() && !fs::exists(source.path, ignored)) {
     throw missing_path(source.path).at(source.where);
   }
   const bool is_stored =
       source.is_local() && (is_run_or_checkpoint(source.path) || ExportLayout{source.path}.exists());
-  return is_stored ? ModelCard{.traits = stored_traits(source)} : read_model_card(source);
+  return is_stored ? ModelCard{.traits = stored_traits(source, offered)} : read_model_card(source);
 }
 
 void check_type(const ModelCard& card, const WeightsSource& source) {
@@ -76,7 +103,8 @@ void check_type(const ModelCard& card, const WeightsSource& source) {
   }
 }
 
-void describe_model(ConfigNode& model, const ConfigNode* resumed_model) {
+void describe_model(ConfigNode& model, const ConfigNode* resumed_model,
+                    const std::vector<Normalization>& offered) {
   const ConfigNode* weights = model.find("weights");
   WeightsSource source;
   // Reading the whole config reports a mistake here together with any others.
@@ -87,7 +115,7 @@ void describe_model(ConfigNode& model, const ConfigNode* resumed_model) {
   const std::string type = model.text_of("type");
   ConfigNode described = ConfigNode::map();
   try {
-    const ModelCard card = card_of(source);
+    const ModelCard card = card_of(source, offered);
     if (type.empty()) {
       check_type(card, source);
     }
@@ -100,6 +128,11 @@ void describe_model(ConfigNode& model, const ConfigNode* resumed_model) {
     } else if (type.empty() || !source.is_local() || fs::exists(source.path, ignored)) {
       throw;
     }
+  }
+  // A run goes on as it began.
+  if (resumed_model != nullptr && !type.empty() && resumed_model->find("weights") != nullptr) {
+    std::erase_if(described.children,
+                  [&](const ConfigNode& key) { return resumed_model->find(key.key) == nullptr; });
   }
   place_at(described, source.where);
   for (const ConfigNode& key : described.children) {
@@ -118,9 +151,10 @@ void describe_models(ConfigNode& tree, const Checkpoint* resumed) {
     return;
   }
   const ConfigNode earlier = resumed != nullptr ? *resumed->config().find("models") : ConfigNode::map();
+  const std::vector<Normalization> offered = normalizations_in(tree);
   Mistakes mistakes;
   for (ConfigNode& model : models->children) {
-    mistakes.attempt(model.where, [&] { describe_model(model, earlier.find(model.key)); });
+    mistakes.attempt(model.where, [&] { describe_model(model, earlier.find(model.key), offered); });
   }
   mistakes.raise();
 }

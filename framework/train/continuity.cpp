@@ -111,7 +111,8 @@ class ContinuityCheck {
       return is_path_key(*find_named(experiment_.config.datasets, path[1])->value, path[2]);
     }
     if (path[0] == "models") {
-      return path[2] == "path" || (path[2] == "weights" && (path.size() > 3 || change.is_replaced));
+      return path[2] == "path" || path[2] == "trained_classes" ||
+             (path[2] == "weights" && (path.size() > 3 || change.is_replaced));
     }
     return path[0] == "stages" && path[1] == experiment_.stages.back().name && is_length(path, change);
   }

@@ -1,13 +1,14 @@
 #include "train/datasets.h"
 
+#include "core/log.h"
 #include "data/augmentations/mixed_dataset.h"
 #include "train/classes.h"
 
 namespace retort {
 
 Datasets::Datasets(const ExperimentConfig& config) : declared_(config.datasets) {
-  for (const ModelConfig* model : by_seniority(config)) {
-    known_orders_.push_back(model->standing_classes().names);
+  for (const auto* model : by_seniority(config)) {
+    known_orders_.push_back(model->value.standing_classes().names);
   }
   for (const StageConfig& stage : config.stages) {
     if (stage.train && stage.validate) {
@@ -26,7 +27,7 @@ Datasets::Datasets(const ExperimentConfig& config) : declared_(config.datasets) 
 
 void Datasets::prefer_classes(const std::vector<std::string>& names, bool is_binding) {
   preferred_order_ = names;
-  is_preference_binding_ = is_binding && !names.empty();
+  is_preference_binding_ = is_binding;
 }
 
 std::shared_ptr<Dataset> Datasets::load(const Located<std::string>& name) {
@@ -43,28 +44,36 @@ std::shared_ptr<Dataset> Datasets::load(const Located<std::string>& name) {
 }
 
 void Datasets::number_classes(const std::string& name, Dataset& dataset) {
-  const std::vector<std::string> own = dataset.class_names();
-  if (own.empty()) {
-    return;
-  }
-  const auto follow = [&](const std::vector<std::string>& order, bool is_binding) {
-    const std::optional<std::vector<std::string>> fitting = order_with(order, own);
-    if (fitting || is_binding) {
+  const ClassNames own = dataset.class_names();
+  const auto follow = [&](const ClassNames& order, bool is_binding) {
+    const std::optional<ClassNames> fitting = order.empty() ? std::nullopt : order_with(order, own);
+    if (fitting || (is_binding && !order.empty())) {
       dataset.number_classes_as(fitting.value_or(order));
     }
     return fitting.has_value();
   };
-  if (follow(preferred_order_, is_preference_binding_)) {
+  if ((is_preference_binding_ || !own.empty()) && follow(preferred_order_, is_preference_binding_)) {
     return;
   }
-  if (const auto training = training_data_.find(name); training != training_data_.end()) {
-    if (const std::vector<std::string> order = load(training->second)->class_names();
-        follow(order, !order.empty())) {
-      return;
-    }
+  // The numbers in a table of files may be the names of training's folders.
+  const auto found = training_data_.find(name);
+  const bool may_have_names = !own.empty() || (dataset.is_slow() && !is_preference_binding_);
+  const std::shared_ptr<Dataset> training =
+      found != training_data_.end() && may_have_names ? load(found->second) : nullptr;
+  if ((training && follow(training->class_names(), true)) || own.empty() ||
+      std::ranges::any_of(known_orders_, [&](const ClassNames& known) { return follow(known, false); })) {
+    return;
   }
-  if (std::ranges::none_of(known_orders_, [&](const auto& order) { return follow(order, false); })) {
+  if (!training) {
+    if (in_lower_case(own).size() < own.size()) {
+      log_warning(fmt::format("'{}' has classes whose names differ only in letter case", name));
+    }
     known_orders_.push_back(own);
+  } else if (const auto order = order_by_value(own, training->info().num_classes.value_or(0))) {
+    follow(*order, true);
+  } else if (const auto named = std::ranges::find_if(known_orders_, std::ranges::size);
+             named != known_orders_.end() && !may_be_synonyms(*named, own)) {
+    follow(*named, true);
   }
 }
 

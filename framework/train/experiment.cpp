@@ -3,9 +3,11 @@
 #include "config/differences.h"
 #include "core/hash.h"
 #include "nn/opaque_model.h"
+#include "train/classes.h"
 #include "train/global_batch.h"
 #include "train/model_building.h"
 #include "train/resolved_config.h"
+#include "train/trained_classes.h"
 #include "weights/loading.h"
 #include "weights/run_weights.h"
 
@@ -30,16 +32,17 @@ void load_datasets(const ExperimentConfig& config, Datasets& datasets) {
 void build_models(Experiment& experiment, Datasets& datasets) {
   const ExperimentConfig& config = experiment.config;
   Mistakes mistakes;
-  for (const auto& entry : config.models) {
-    mistakes.attempt(entry.where, [&] {
-      const ConfigNode given = resolved_keys(*entry.value.architecture);
-      const std::shared_ptr<Dataset> data = datasets.load(home_dataset(config, entry.name));
-      experiment.models.push_back(build_model(entry, config, example_batch(*data), data.get()));
-      record_inferred_keys(experiment.resolved, entry, given);
+  experiment.models.resize(config.models.size());
+  for (const auto* entry : by_seniority(config)) {
+    mistakes.attempt(entry->where, [&] {
+      const ConfigNode given = resolved_keys(*entry->value.architecture);
+      const std::shared_ptr<Dataset> data = datasets.load(home_dataset(config, entry->name));
+      experiment.models[entry - config.models.data()] =
+          build_model(*entry, config, example_batch(*data), data.get());
+      record_inferred_keys(experiment.resolved, *entry, given);
     });
   }
   mistakes.raise();
-  record_class_names(experiment.resolved, experiment.models);
 }
 
 // Whether a model is defined as it was. Weights that are no longer anywhere count as the same if their name
@@ -48,6 +51,9 @@ bool is_defined_alike(const std::string& model, const ConfigNode& before, const 
   const ConfigNode& was = *before.find("models")->find(model);
   const ConfigNode& is = *after.find("models")->find(model);
   return std::ranges::all_of(differences(was, is), [&](const Difference& change) {
+    if (change.path.starts_with("trained_classes")) {
+      return true;
+    }
     if (change.path != "weights.path" || !change.is_replaced) {
       return false;
     }
@@ -131,6 +137,7 @@ Experiment assemble_experiment(const ConfigNode& tree, const Checkpoint* resumed
     experiment.outcomes = std::move(assembled.outcomes);
   });
   mistakes.raise();
+  record_classes(experiment.resolved, config, trace_trained_classes(config, experiment.stages, datasets));
 
   for (const auto& [name, dataset] : datasets.loaded()) {
     experiment.inputs.datasets.push_back({name, hash_text(dataset->fingerprint()), dataset->where});

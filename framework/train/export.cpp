@@ -5,6 +5,7 @@
 #include "core/hash.h"
 #include "core/log.h"
 #include "nn/opaque_model.h"
+#include "train/classes.h"
 #include "train/export_layout.h"
 #include "train/stamps.h"
 #include "train/stored_model.h"
@@ -65,7 +66,7 @@ ConfigNode config_of(const StoredModel& model) {
   if (const std::optional<TestConfig> scoring = model.usual_scoring()) {
     config.set("test", map_of({{"dataset", tree_of(scoring->dataset.value)}}));
   }
-  ConfigNode keys = *model.tree().find("models")->find(model.name());
+  ConfigNode keys = as_trained(*model.tree().find("models")->find(model.name()));
   keys.erase("weights");
   config.set("models", map_of({{model.name(), keys}}));
   return config;

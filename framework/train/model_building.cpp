@@ -16,14 +16,11 @@ std::shared_ptr<Model> build_model(const Named<ModelConfig>& entry, const Experi
     const std::shared_ptr<Layer> preprocess = entry.value.input.layer_for(example);
     const at::Tensor& given = example.at("inputs");
     const at::Tensor inputs = preprocess ? preprocess->compute({given}, {}) : given;
-    const KnownClasses classes = classes_for(entry, config, data, example.contains("labels"));
-    const DataShape shape{inputs.sizes().slice(1).vec(),
-                          classes.count > 0 ? std::optional(classes.count) : std::nullopt};
+    const int64_t classes = classes_for(entry, config, data, example.contains("labels"));
+    const DataShape shape{inputs.sizes().slice(1).vec(), classes > 0 ? std::optional(classes) : std::nullopt};
     auto model = std::make_shared<Model>(Model{entry.name, entry.value.architecture->build(shape),
                                                RandomKey(config.seed).child("models").child(entry.name),
                                                entry.value.input});
-    const bool has_those_classes = entry.value.num_classes().value_or(classes.count) == classes.count;
-    model->class_names = has_those_classes ? classes.names : entry.value.standing_classes().names;
     initialize_modules(*model->root, model->init_key);
     return model;
   } catch (const Mistake& mistake) {

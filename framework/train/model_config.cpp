@@ -12,6 +12,7 @@ void ModelConfig::declare_shared(Keys& keys) {
   keys.optional("default_preprocessing", input.defaults,
                 "the same, as published with its weights; a dataset's `normalize` replaces its mean and std");
   keys.optional("classes", classes, "its classes' names in order, or their number; its weights' by default");
+  keys.optional("trained_classes", trained_classes, "the same after training; a run's config records it");
 }
 
 std::optional<int64_t> ModelConfig::num_classes() const {

@@ -18,6 +18,7 @@ struct ModelConfig {
   std::optional<WeightsSource> weights;
   ModelInput input;
   KnownClasses classes;
+  KnownClasses trained_classes;
 
   void declare_shared(Keys& keys);
 

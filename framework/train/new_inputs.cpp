@@ -59,15 +59,25 @@ Shape shape_before_transforms(ConfigNode node) {
 std::shared_ptr<Dataset> open_images(const std::vector<fs::path>& files, const ConfigNode& node,
                                      Dataset& like) {
   ConfigNode transforms = fixed_transforms(node);
-  std::optional<int64_t> channels = parse_integer(resolved_keys(like).text_of("channels"));
+  const ConfigNode keys = resolved_keys(like);
+  const std::optional<int64_t> channels = parse_integer(keys.text_of("channels"));
+  Shape shape;
   if (!channels || like.lacks_framing()) {
-    const Shape shape = shape_before_transforms(node);
-    channels = shape[0];
+    shape = shape_before_transforms(node);
+  } else if (std::ranges::none_of(transforms.children, [](const ConfigNode& transform) {
+               return transform.text_of("type") == "resize";
+             })) {
+    like.load();
+    // This fails if the crops were of photos of several sizes, which new ones then keep too.
+    Mistakes().attempt({}, [&] { shape = shape_before_transforms(node); });
+  }
+  if (!shape.empty()) {
     transforms.children.insert(
         transforms.children.begin(),
         map_of({{"type", tree_of("resize")}, {"size", tree_of(Shape{shape[1], shape[2]})}}));
   }
-  return dataset_of_image_files(files, read_as<Transforms>(transforms), *channels);
+  return dataset_of_image_files(files, read_as<Transforms>(transforms), channels ? *channels : shape[0],
+                                parse_switch(keys.text_of("upright")).value_or(true));
 }
 
 std::shared_ptr<Dataset> open_arrays(const fs::path& file, const ConfigNode& node) {

@@ -3,7 +3,7 @@
 #include "config/building.h"
 #include "config/document.h"
 #include "config/merge.h"
-#include "train/experiment_config.h"
+#include "train/classes.h"
 #include "train/export_layout.h"
 #include "train/run_config.h"
 #include "weights/run_weights.h"
@@ -66,7 +66,7 @@ ConfigNode inherit_models(const ParentConfig& parent, ConfigNode models) {
     }
     const auto weights =
         std::ranges::contains(saved, source) ? std::optional(weights_from(parent, source)) : std::nullopt;
-    models.set(name, inherit_model(*theirs.find(source), models.find(name), weights));
+    models.set(name, inherit_model(as_trained(*theirs.find(source)), models.find(name), weights));
   }
   return models;
 }

@@ -7,8 +7,6 @@
 namespace retort {
 namespace {
 
-constexpr size_t kIndentation = 8;
-
 void make_absolute(ConfigNode& path) {
   path.text = fs::absolute(expand_path(path.text)).lexically_normal().string();
 }
@@ -82,21 +80,31 @@ void record_inferred_keys(ConfigNode& resolved, const Named<ModelConfig>& model,
   }
 }
 
-void record_class_names(ConfigNode& resolved, const Models& models) {
+void record_classes(ConfigNode& resolved, const ExperimentConfig& config,
+                    const std::map<std::string, KnownClasses>& trained) {
+  ConfigNode& models = *resolved.find("models");
+  for (const auto& [name, model, where] : config.models) {
+    ConfigNode& entry = *models.find(name);
+    entry.erase("trained_classes");
+    if (const auto found = trained.find(name);
+        found != trained.end() && (!found->second.names.empty() || model.classes.count > 0)) {
+      const auto& [names, count] = found->second;
+      entry.set("trained_classes", names.empty() ? tree_of(count) : tree_of(names)).where = where;
+    }
+  }
   size_t names = 0;
   size_t bytes = 0;
-  // Students are what users keep, and they usually come last.
-  for (const auto& model : models | std::views::reverse) {
-    ConfigNode& entry = *resolved.find("models")->find(model->name);
-    ConfigNode classes = tree_of(model->class_names);
-    names += model->class_names.size();
-    bytes += to_yaml(classes).size() + model->class_names.size() * kIndentation;
-    entry.erase("classes");
-    if (names > kConfigValueLimit / 2 || bytes > kConfigByteLimit * 3 / 4) {
-      log_warning(fmt::format("the run cannot keep so many names of classes, and {} has none", model->name));
-    } else if (!model->class_names.empty()) {
-      classes.where = entry.where;
-      entry.set("classes", classes);
+  // Trained students are what users keep, and they usually come last.
+  for (const char* key : {"trained_classes", "classes"}) {
+    for (ConfigNode& entry : models.children | std::views::reverse) {
+      if (const ConfigNode* classes = entry.find(key); classes != nullptr && classes->is_list()) {
+        names += classes->children.size();
+        bytes += to_yaml(*classes).size();
+        if (names > kConfigValueLimit / 2 || bytes > kConfigByteLimit * 3 / 4) {
+          log_warning(fmt::format("the run has no room for the names of {}'s classes", entry.key));
+          entry.set(key, tree_of(classes->children.size()));
+        }
+      }
     }
   }
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "nn/model.h"
 #include "train/experiment_config.h"
 
 namespace retort {
@@ -14,7 +13,8 @@ void record_inferred_keys(ConfigNode& resolved, const Named<ModelConfig>& model,
 // Whether this key of a dataset names a file or folder.
 bool is_path_key(const Dataset& dataset, std::string_view key);
 
-// Makes each model's `classes` the names that it was built with, as far as a config has room for them.
-void record_class_names(ConfigNode& resolved, const Models& models);
+// Adds `trained_classes` where names are involved, and drops the names that a config has no room for.
+void record_classes(ConfigNode& resolved, const ExperimentConfig& config,
+                    const std::map<std::string, KnownClasses>& trained);
 
 }  // namespace retort

@@ -62,7 +62,8 @@ StoredModel StoredModel::from_config(const ConfigNode& tree, const std::string& 
     throw Mistake(fmt::format("say with --model which is meant: {}", fmt::join(names, ", ")));
   }
   stored.weights_.model = stored.config_.model(model.empty() ? names.front() : model).name;
-  stored.prefer_own_classes(/*is_binding=*/false);
+  stored.take_classes(stored.config_.model(stored.name()).value.standing_classes().names,
+                      /*is_binding=*/false);
   if (!stage.empty()) {
     stored.design_ = design_in_stage(tree, stored.config_, stored.config_.stage(stage).name, stored.name());
   }
@@ -78,7 +79,7 @@ StoredModel StoredModel::from_folder(const fs::path& folder, WeightsChoice choic
       throw Mistake(fmt::format("'{}' has no checkpoints to take those weights from", folder.string()));
     }
     StoredModel stored = from_config(tree, choice.model, {});
-    stored.prefer_own_classes(/*is_binding=*/true);
+    stored.take_classes(stored.class_names_, /*is_binding=*/true);
     stored.weights_.plain = read_safetensors(exported.safetensors());
     stored.design_ = fs::exists(exported.design()) ? load_config(exported.design()) : ConfigNode::map();
     return stored;
@@ -86,7 +87,11 @@ StoredModel StoredModel::from_folder(const fs::path& folder, WeightsChoice choic
   const std::vector<std::string> saved = saved_models(folder);
   choice.model = choice.model.empty() ? choose_model({}, saved) : choice.model;
   StoredModel stored = from_config(tree, choice.model, choice.stage);
-  stored.prefer_own_classes(/*is_binding=*/true);
+  // A model that only taught may have had the data's classes under other names.
+  if (const KnownClasses& trained = stored.config_.model(stored.name()).value.trained_classes;
+      trained.count > 0 || stored.class_names_.empty()) {
+    stored.take_classes(trained.names, /*is_binding=*/true);
+  }
   if (std::ranges::contains(saved, choice.model) || choice.picks_checkpoints()) {
     stored.weights_ = read_run_weights(folder, choice);
   } else if (const std::vector<Checkpoint> checkpoints = checkpoints_in(folder); !checkpoints.empty()) {
@@ -100,8 +105,9 @@ StoredModel StoredModel::from_folder(const fs::path& folder, WeightsChoice choic
   return stored;
 }
 
-void StoredModel::prefer_own_classes(bool is_binding) {
-  datasets_.prefer_classes(config_.model(name()).value.standing_classes().names, is_binding);
+void StoredModel::take_classes(std::vector<std::string> names, bool is_binding) {
+  class_names_ = std::move(names);
+  datasets_.prefer_classes(class_names_, is_binding);
 }
 
 const StageConfig* StoredModel::stage() const {
@@ -134,10 +140,11 @@ void StoredModel::build(const Dataset& data) {
   model_ = build_model(config_.model(name()), config_, example, &data);
   redesign_ = read_as<Redesign>(design_);
   const Graph graph = output_graph(model_, redesign_, example);  // Makes the adaptations.
+  class_names_ = class_names_.empty() ? data.class_names() : class_names_;
   // Only now is it known how many classes a model from a file scores.
   if (const ValueInfo& output = graph.nodes[graph.outputs.front()].info;
-      output.axes == "NC" && output.channels() != std::ssize(model_->class_names)) {
-    model_->class_names.clear();
+      output.axes == "NC" && output.channels() != std::ssize(class_names_)) {
+    class_names_.clear();
   }
   load_weights();
 }

@@ -39,12 +39,12 @@ class StoredModel {
   const ConfigNode& design() const { return design_; }
   // Once built: the plain tensors, and those of the design's adaptations.
   NamedTensors tensors() const;
-  const std::vector<std::string>& class_names() const { return model_->class_names; }
+  const std::vector<std::string>& class_names() const { return class_names_; }
   Module& root() const { return *model_->root; }
 
  private:
   explicit StoredModel(ConfigNode tree);
-  void prefer_own_classes(bool is_binding);
+  void take_classes(std::vector<std::string> names, bool is_binding);
   void load_weights();
   Scorer scorer_for(const TestConfig& scoring);
 
@@ -56,6 +56,7 @@ class StoredModel {
   std::string fingerprint_;
   ConfigNode design_ = ConfigNode::map();
   Redesign redesign_;
+  std::vector<std::string> class_names_;
   std::shared_ptr<Model> model_;
 };
 

@@ -71,7 +71,7 @@ class Shipped : public Lab {
     }
     for (const ConfigNode& model : tree.find("models")->children) {
       if (is_from_the_hub(model)) {
-        set(fmt::format("models.{}={{type: {}, weights: random}}", model.key,
+        set(fmt::format("models.{}={{type: {}, weights: random, preprocessing: 64}}", model.key,
                         model.find("type") != nullptr ? model.text_of("type") : "resnet18"));
       }
     }

@@ -57,7 +57,8 @@ class Photos : public InProcess {
   }
 
   static Words classes_of(const std::string& model, const std::string& run = "run") {
-    return read_as<Words>(*load_config(run + "/config.yaml").find("models")->find(model)->find("classes"));
+    return read_as<Words>(
+        *load_config(run + "/config.yaml").find("models")->find(model)->find("trained_classes"));
   }
 };
 
@@ -93,7 +94,7 @@ stages: [{name: learn, losses: {labels: null, soft: {type: kd, input: student, t
   // Unlabelled photos leave the student its teacher's classes.
   write_image_folder("albums", {"1", "2", "3", "4", "5"}, 2);
   succeeds("--output unlabelled --set datasets.train={root:\talbums,labels:\tfalse}");
-  EXPECT_EQ(classes_of("student", "unlabelled"), classes_of("teacher"));
+  EXPECT_EQ(classes_of("student", "unlabelled"), classes_of("student", "teaching"));
 }
 
 TEST_F(Photos, AHeadForOtherClassesIsNeverTakenByPosition) {
@@ -103,6 +104,78 @@ TEST_F(Photos, AHeadForOtherClassesIsNeverTakenByPosition) {
   EXPECT_THAT(refused(), HasSubstr("class 0 is 'ant' for student, but 'bee' in the data"));
   succeeds("--set models.student.weights.skip=fc");
   EXPECT_EQ(classes_of("student"), (Words{"bee", "cat", "dog"}));
+}
+
+TEST_F(Photos, NamesComeFromWhatLastTrainedTheHead) {
+  succeeds("--output first");
+  write_image_folder("other", {"dog", "eel"}, 8);
+  succeeds(
+      "--set parent=first --set models=null --set datasets.train.root=other --set datasets.val.root=other");
+  EXPECT_EQ(classes_of("student"), (Words{"dog", "eel", "2"}));
+  expect_labels_its_folders("--run run other", 16);
+
+  configure(R"(datasets: {later: {type: image_folder, root: other}}
+stages: [{name: learn}, {name: next, steps: 60, train: {dataset: later, batch_size: 8}, validate: {dataset: later},
+          losses: {labels: {type: cross_entropy, input: student}}}])");
+  succeeds("--overwrite");
+  expect_labels_its_folders("--run run other", 16);
+
+  folder.write("indices.csv", "path,label\nother/dog/0.jpg,0\nother/eel/0.jpg,1\n");
+  configure(R"(datasets: {train: {type: image_list, path: indices.csv}}
+models: {student: {weights: first}})");
+  succeeds("--overwrite --set stages.learn.validate=false");
+  EXPECT_EQ(predicted("--run run other/dog/0.jpg").at(0).at(1), "0");
+}
+
+TEST_F(Photos, AStudentOfUnlabelledPhotosTakesItsFineTunedTeachersClasses) {
+  fs::copy("train/ant", "pool");
+  configure(R"(datasets: {pool: {type: image_folder, root: pool}}
+models: {teacher: {type: convnet, channels: [8]}}
+stages:
+  - {name: learn, steps: 2, models: {teacher: {requires_grad: true}}, losses: {labels: {input: teacher}}}
+  - name: distil
+    steps: 2
+    train: {dataset: pool, batch_size: 8}
+    losses: {soft: {type: kd, input: student, target: teacher}}
+    optimizer: {type: sgd, lr: 0.01})");
+  succeeds();
+  EXPECT_EQ(classes_of("student"), (Words{"ant", "bee", "cat"}));
+  EXPECT_THAT(succeeds("--config run/config.yaml --set stages.distil.steps=3"), HasSubstr("resuming"));
+}
+
+TEST_F(Photos, NumberedFoldersMatchATablesIndices) {
+  write_image_folder("numbered", {"2", "10"}, 2);
+  folder.write("indices.csv",
+               "numbered/2/0.jpg,2\nnumbered/2/1.png,2\nnumbered/10/0.jpg,10\nnumbered/10/1.png,10\n");
+  for (const auto& [table, folders] : {std::pair{"train", "val"}, {"val", "train"}}) {
+    configure(fmt::format("datasets: {{{}: {{type: image_list, path: indices.csv}}, {}: {{root: numbered}}}}",
+                          table, folders));
+    succeeds("--overwrite");
+    EXPECT_EQ(records("validate").back()["top1"], 100) << table;
+    EXPECT_EQ(evaluate("--run run")["top1"], 100) << table;
+  }
+}
+
+TEST_F(Photos, ValidationClassesThatNothingPlacesAreRefused) {
+  configure(R"(datasets: {train: {labels: false}}
+models: {teacher: {type: convnet, weights: random, num_classes: 3}}
+stages: [{name: learn, losses: {labels: null, soft: {type: kd, input: student, target: teacher}}}])");
+  EXPECT_THAT(refused(),
+              HasSubstr("this data names 2 classes, and nothing says which of student's 3 they are"));
+  EXPECT_THAT(refused("--set models.teacher.classes=[ant,bee,dog]"), HasSubstr("'cat'"));
+}
+
+TEST_F(Photos, PredictResizesToTheSizeThatACropWasOf) {
+  for (const int64_t shade : {0, 1}) {
+    const at::Tensor image = at::full({3, 64, 64}, 200 * shade, at::kByte);
+    write_image(folder / fmt::format("small/{0}/{0}.png", shade),
+                image.slice(1, 0, 16).slice(2, 0, 16).contiguous());
+    image.slice(1, 24, 40).slice(2, 24, 40).fill_(200 * (1 - shade));
+    write_image(folder / fmt::format("large/{0}/{0}.png", shade), image);
+  }
+  configure("datasets: {train: {root: small, transforms: [{type: random_crop, size: 16, padding: 1}]}}");
+  succeeds("--set stages.learn.validate=false");
+  expect_labels_its_folders("--run run large", 2);
 }
 
 TEST_F(Photos, OddNamesStayText) {

@@ -135,6 +135,16 @@ stages: [{name: distil, train: {dataset: normalized}, losses: {soft: null, logge
   }
 }
 
+TEST_F(Pretrained, AModelFromARunKeepsTheNormalizationOfItsData) {
+  configure(R"(models: {teacher: null}
+stages: [{name: distil, train: {dataset: normalized}, losses: {soft: null, logged: {input: student}}}])");
+  succeeds();
+  const double trained = evaluate("--run run --dataset normalized")["loss"];
+  configure("models: {teacher: {type: convnet, channels: [4], weights: run}}");
+  EXPECT_NEAR(loss_on("pixels"), trained, 1e-5);
+  EXPECT_NEAR(loss_on("normalized", "--set datasets.normalized.transforms.0.std=0.1"), trained, 1e-5);
+}
+
 TEST_F(Pretrained, ARunResumesWhenTheStudentsSourceIsGone) {
   configure(R"(models: {teacher: null, student: {type: null, channels: null, weights: published}}
 stages: [{name: distil, losses: {soft: null, logged: {input: student}}}])");
