@@ -126,6 +126,17 @@ def distil(teacher: Net, student: Net, inputs: Tensor, labels: Tensor) -> None:
         optimizer.step()
 
 
+def blank_local_paths() -> None:
+    """Debug records name the folders that made a file. Their lengths must stay."""
+    local = re.compile(rb"(/[\w.-]+)+(?=/lib/python)|/tmp/torchinductor_\w+")
+    for file in FOLDER.glob("*.pt*"):
+        with zipfile.ZipFile(file) as source:
+            entries = [(entry, source.read(entry)) for entry in source.infolist()]
+        with zipfile.ZipFile(file, "w") as target:
+            for entry, content in entries:
+                target.writestr(entry, local.sub(lambda path: b"/".ljust(len(path[0]), b"_"), content))
+
+
 def main() -> None:
     torch.manual_seed(0)
     FOLDER.mkdir(exist_ok=True)
@@ -147,6 +158,7 @@ def main() -> None:
         tensors["loss.recurrent"] = f.cross_entropy(recurrent(inputs).scores, labels)
     distil(teacher, student, inputs, labels)
     save_file(tensors | snapshot("trained", student), "expected.safetensors")
+    blank_local_paths()
 
 
 if __name__ == "__main__":
