@@ -46,7 +46,7 @@ TEST_F(LayerStack, IsHookedRedesignedAndExportedAsAnyModel) {
   succeeds("--overwrite");
   ASSERT_EQ(retort("export --run run --model student --to out").status, 0);
   EXPECT_THAT(read_file("out/config.yaml"), HasSubstr("num_classes: 4"));
-  EXPECT_EQ(evaluate("--run out --dataset val")["loss"], records("validate").back()["loss"]);
+  EXPECT_NEAR(evaluate("--run out --dataset val")["loss"], records("validate").back()["loss"], 1e-6);
 }
 
 TEST_F(LayerStack, AStoreTellsLayersApartByTheirKeys) {

@@ -164,7 +164,8 @@ TEST_F(TorchScript, ExportsAScriptThatStandsAlone) {
   ASSERT_EQ(retort("export --run run --model student --to out").status, 0);
   fs::remove("scripted.pt");
   fs::rename("out", "moved");
-  EXPECT_EQ(evaluate("--run moved --dataset val")["loss"], score["loss"]);
+  // An export is scored in larger batches, which may round differently.
+  EXPECT_NEAR(evaluate("--run moved --dataset val")["loss"], score["loss"], 1e-6);
 
   torch::jit::Module script = torch::jit::load("moved/script.pt");
   const at::Tensor scores =
