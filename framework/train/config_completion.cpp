@@ -29,11 +29,15 @@ ConfigNode traits_in(ConfigNode model) {
   return model;
 }
 
+ConfigNode merge_preprocessing(const ConfigNode& base, const ConfigNode& changes) {
+  return merge(expand_shorthand(base, Preprocessing::kShorthand),
+               expand_shorthand(changes, Preprocessing::kShorthand));
+}
+
 void set_normalization(ConfigNode& traits, const std::string& key, const Normalization& seen) {
   const ConfigNode values = map_of({{"mean", tree_of(seen.mean)}, {"std", tree_of(seen.deviation)}});
   const ConfigNode* given = traits.find(key);
-  traits.set(key,
-             given != nullptr ? merge(expand_shorthand(*given, Preprocessing::kShorthand), values) : values);
+  traits.set(key, given != nullptr ? merge_preprocessing(*given, values) : values);
 }
 
 // Has a model keep the normalisation that it trained with, wherever one of `offered` is another.
@@ -139,8 +143,7 @@ void describe_model(ConfigNode& model, const ConfigNode* resumed_model,
     if (const ConfigNode* own = model.find(key.key); own == nullptr) {
       model.set(key.key, key);
     } else if (key.key == "preprocessing") {
-      model.set(key.key, merge(expand_shorthand(key, Preprocessing::kShorthand),
-                               expand_shorthand(*own, Preprocessing::kShorthand)));
+      model.set(key.key, merge_preprocessing(key, *own));
     }
   }
 }

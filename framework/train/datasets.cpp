@@ -15,9 +15,9 @@ Datasets::Datasets(const ExperimentConfig& config) : declared_(config.datasets) 
       training_data_.emplace(stage.validate->dataset.value, stage.train->dataset);
     }
   }
-  for (const StageConfig& stage : config.stages | std::views::reverse) {
+  if (!config.stages.empty()) {
     for (const auto& entry : declared_) {
-      training_data_.emplace(entry.name, stage.train.value_or(TrainConfig{}).dataset);
+      training_data_.emplace(entry.name, config.stages.back().train.value_or(TrainConfig{}).dataset);
     }
   }
   for (const StageConfig& stage : config.stages) {
