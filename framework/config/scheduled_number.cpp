@@ -38,16 +38,20 @@ std::string TrainingSpan::describe() const {
 void NumberSchedule::declare(Keys& keys) {
   keys.required("from", from, "the first value");
   keys.required("to", to, "the last value, which then holds");
-  span.declare(keys);
+  keys.optional("rounds", rounds, "its length in rounds of a repeated stage").above(0);
+  if (!rounds) {
+    span.declare(keys);
+  }
 }
 
-double ScheduledNumber::at(double epochs_done, int64_t steps_done) const {
+double ScheduledNumber::at(double epochs_done, int64_t steps_done, int64_t rounds_done) const {
   if (is_constant()) {
     return constant_;
   }
   const TrainingSpan& span = schedule_->span;
-  const double share =
-      span.epochs ? epochs_done / *span.epochs : static_cast<double>(steps_done) / *span.steps;
+  const double share = schedule_->rounds ? static_cast<double>(rounds_done) / *schedule_->rounds
+                       : span.epochs     ? epochs_done / *span.epochs
+                                         : static_cast<double>(steps_done) / *span.steps;
   return std::lerp(schedule_->from, schedule_->to, schedule_->ease(std::clamp(share, 0.0, 1.0)));
 }
 
@@ -55,12 +59,17 @@ double ScheduledNumber::lowest() const {
   return is_constant() ? constant_ : std::min(schedule_->from, schedule_->to);
 }
 
+double ScheduledNumber::highest() const {
+  return is_constant() ? constant_ : std::max(schedule_->from, schedule_->to);
+}
+
 std::string ScheduledNumber::describe() const {
   if (is_constant()) {
     return fmt::to_string(constant_);
   }
-  return fmt::format("{} from {} to {} over {}", schedule_->type, schedule_->from, schedule_->to,
-                     schedule_->span.describe());
+  return fmt::format(
+      "{} from {} to {} over {}", schedule_->type, schedule_->from, schedule_->to,
+      schedule_->rounds ? fmt::format("{} rounds", *schedule_->rounds) : schedule_->span.describe());
 }
 
 void Codec<ScheduledNumber>::read(const ConfigNode& node, ScheduledNumber& number, Mistakes& mistakes) {

@@ -33,6 +33,8 @@ class NumberSchedule : public Component {
   double from = 0;
   double to = 0;
   TrainingSpan span;
+  // In place of the span: it then holds still within each round of a repeated stage.
+  std::optional<int64_t> rounds;
 };
 
 // A loss weight or temperature: a number, or a schedule such as {type: linear, from: 0, to: 1, epochs: 20}.
@@ -42,8 +44,9 @@ class ScheduledNumber {
   explicit ScheduledNumber(std::shared_ptr<const NumberSchedule> schedule) : schedule_(std::move(schedule)) {}
 
   // `epochs_done` includes the fraction of the current epoch.
-  double at(double epochs_done, int64_t steps_done) const;
+  double at(double epochs_done, int64_t steps_done, int64_t rounds_done = 0) const;
   double lowest() const;
+  double highest() const;
   bool is_constant() const { return schedule_ == nullptr; }
   std::string describe() const;
 

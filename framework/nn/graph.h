@@ -21,6 +21,8 @@ struct ValueInfo {
   std::string axes;
   // The batch entry that marks this value's real tokens, if it has padding.
   std::string mask;
+  // The stage's input whose samples its rows are, such as "unlabelled". Empty for those that the labels fit.
+  std::string rows = {};
 
   // Where C is. A value without channels is a Mistake.
   int64_t channel_axis() const;
@@ -42,6 +44,8 @@ struct Node {
   ValueInfo info;
   bool training = false;
   bool needs_gradient = false;
+  // Its tensors change between steps although it does not train, as a mean teacher's do.
+  bool weights_move = false;
 
   // Floating-point operations for one sample, counting a multiply-add as two.
   int64_t flops() const;

@@ -99,7 +99,7 @@ Model& require_model(const Models& models, std::string_view name, const Location
 }
 
 std::pair<std::string, std::string> split_model_name(const std::string& name) {
-  const size_t end = std::min(name.find_first_of(".@#"), name.size());
+  const size_t end = std::min(name.find_first_of(".@#("), name.size());
   return {name.substr(0, end), name.substr(end + 1 < name.size() && name[end] == '.' ? end + 1 : end)};
 }
 

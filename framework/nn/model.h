@@ -37,7 +37,8 @@ Model* find_model(const Models& models, std::string_view name);
 // An unknown name is a Mistake.
 Model& require_model(const Models& models, std::string_view name, const Location& where = {});
 
-// "student.layer1.0" as "student" and "layer1.0"; "student@input" as "student" and "@input".
+// "student.layer1.0" as "student" and "layer1.0"; "student@input" as "student" and "@input";
+// "student(unlabelled)" as "student" and "(unlabelled)".
 std::pair<std::string, std::string> split_model_name(const std::string& name);
 
 }  // namespace retort

@@ -105,6 +105,7 @@ class Layer : public Module {
   // it.
   virtual std::string definition() const { return {}; }
   virtual bool is_norm() const { return false; }
+  virtual bool passes_gradient_to(size_t /*input*/) const { return true; }
 
  protected:
   Value forward(const Values& inputs) final;

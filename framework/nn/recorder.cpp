@@ -71,6 +71,11 @@ Value Recorder::input(const std::string& entry) {
   return append(std::move(node), tensor);
 }
 
+Value Recorder::input(const std::string& entry, const at::Tensor& example) {
+  example_[entry] = example;
+  return input(entry);
+}
+
 Value Recorder::mirror(Value foreign) {
   example_ = foreign.recorder->example_;
   Node node;
@@ -96,10 +101,10 @@ Value Recorder::call(Module& module, const Values& inputs) {
 }
 
 Value Recorder::add_node(const std::shared_ptr<const Layer>& layer, const Values& inputs,
-                         const std::string& name) {
+                         const std::string& name, const Module* owner) {
   Node node;
   node.layer = layer;
-  node.owner = callers_.empty() ? nullptr : callers_.back();
+  node.owner = owner != nullptr || callers_.empty() ? owner : callers_.back();
   node.name = name.empty() ? unique_name(*layer, node.owner) : name;
   Tensors arguments;
   for (const Value& input : inputs) {
@@ -116,6 +121,7 @@ Value Recorder::add_node(const std::shared_ptr<const Layer>& layer, const Values
         fmt::format("{} ({}) cannot take a value of shape {}", node.name, layer->type(), first.shape_text()),
         message_of(error));
   }
+  node.info.rows = first.rows;
   node.info.axes = layer->output_axes();
   if (node.info.axes.empty()) {
     const bool alike = std::ssize(first.shape) == result.dim() && at::isFloatingType(first.dtype);
@@ -125,6 +131,11 @@ Value Recorder::add_node(const std::shared_ptr<const Layer>& layer, const Values
     node.info.mask = first.mask;
   }
   return append(std::move(node), result);
+}
+
+Value Recorder::name_rows(Value value, std::string rows) {
+  graph_.nodes[value.id].info.rows = std::move(rows);
+  return value;
 }
 
 std::vector<Recorder::Call> Recorder::calls(const Module& module) const {

@@ -20,6 +20,8 @@ class Recorder {
 
   // An entry of the batch.
   Value input(const std::string& entry);
+  // Adds an entry to the example.
+  Value input(const std::string& entry, const at::Tensor& example);
   // A value of another recorder, as an input of this one.
   Value mirror(Value foreign);
 
@@ -27,9 +29,11 @@ class Recorder {
   void name_modules(const std::string& prefix, Module& module);
 
   Value call(Module& module, const Values& inputs);
-  // The node's name follows from its module's, unless one is given.
+  // The node belongs to the module that is running, and is named after it, unless that is given.
   Value add_node(const std::shared_ptr<const Layer>& layer, const Values& inputs,
-                 const std::string& name = {});
+                 const std::string& name = {}, const Module* owner = nullptr);
+  // Says whose samples a value has, and all that is computed from it from now on.
+  Value name_rows(Value value, std::string rows);
 
   std::vector<Call> calls(const Module& module) const;
   const Graph& graph() const { return graph_; }

@@ -19,12 +19,13 @@ int64_t last_axis_features(Value value) {
                      "features on the last axis (try `flatten` first)");
 }
 
-class ConvAdaptation : public Adaptation {
+class ConvAdaptation : public WidthAdaptation {
  public:
   ConvAdaptation() { options_.kernel_size.clear(); }
 
   std::shared_ptr<Module> build(Value value) const override {
     ConvOptions sized = options_;
+    sized.out_channels = width();
     sized.in_channels =
         in_channels_.value_or(channels_of(value, value.info().axes == "NCHW", "[N, C, H, W]"));
     if (sized.in_channels % sized.groups != 0 || sized.out_channels % sized.groups != 0) {
@@ -37,7 +38,7 @@ class ConvAdaptation : public Adaptation {
  protected:
   void declare_own(Keys& keys) override {
     keys.optional("in_channels", in_channels_, "input channels; inferred by default").at_least(1);
-    keys.required("out_channels", options_.out_channels, "output channels").at_least(1);
+    declare_width(keys);
     declare_pair(keys, "kernel_size", options_.kernel_size, 1, "the kernel's size");
     declare_pair(keys, "stride", options_.stride, 1, "the step between outputs");
     declare_pair(keys, "padding", options_.padding, 0, "zeros added on each side");
@@ -45,8 +46,6 @@ class ConvAdaptation : public Adaptation {
     keys.optional("groups", options_.groups, "independent groups of channels").at_least(1);
     keys.optional("bias", options_.bias, "whether to add a learnt bias");
   }
-
-  int64_t out_channels() const { return options_.out_channels; }
 
  private:
   std::optional<int64_t> in_channels_;
@@ -59,7 +58,7 @@ class ConvRegressor : public ConvAdaptation {
     auto regressor = std::make_shared<Sequential>("ConvReg");
     auto& layers = regressor->add<Sequential>("seq");  // torchdistill's name for it.
     layers.adopt("0", ConvAdaptation::build(value));
-    layers.append<BatchNorm>(out_channels());
+    layers.append<BatchNorm>(width());
     if (relu_) {
       layers.append<ReLU>();
     }
@@ -75,19 +74,22 @@ class ConvRegressor : public ConvAdaptation {
   bool relu_ = true;
 };
 
-class LinearAdaptation : public Adaptation {
+class LinearAdaptation : public WidthAdaptation {
+ public:
+  LinearAdaptation() : WidthAdaptation("out_features") {}
+
+ private:
   void declare_own(Keys& keys) override {
     keys.optional("in_features", in_features_, "input features; inferred by default").at_least(1);
-    keys.required("out_features", out_features_, "output features").at_least(1);
+    declare_width(keys);
     keys.optional("bias", bias_, "whether to add a learnt bias");
   }
 
   std::shared_ptr<Module> build(Value value) const override {
-    return std::make_shared<Linear>(in_features_.value_or(last_axis_features(value)), out_features_, bias_);
+    return std::make_shared<Linear>(in_features_.value_or(last_axis_features(value)), width(), bias_);
   }
 
   std::optional<int64_t> in_features_;
-  int64_t out_features_ = 0;
   bool bias_ = true;
 };
 

@@ -20,12 +20,14 @@ bool interpolates_exactly(const at::Tensor& tensor) {
 
 }  // namespace
 
-Ema::Ema(const NamedTensors& live, double decay, bool warmup) : decay_(decay), warmup_(warmup) {
+Ema::Ema(const NamedTensors& live, double decay, bool warmup, const NamedTensors& homes)
+    : decay_(decay), warmup_(warmup) {
   for (const auto& entry : live) {
     const at::Tensor& tensor = entry.second;
     auto pair = std::ranges::find_if(pairs_, [&](const Pair& known) { return known.live.is_same(tensor); });
     if (pair == pairs_.end()) {
-      pair = pairs_.insert(pair, {tensor, copy_laid_out_like(tensor, tensor), interpolates_exactly(tensor)});
+      const at::Tensor average = homes.empty() ? copy_laid_out_like(tensor, tensor) : homes.at(entry.first);
+      pair = pairs_.insert(pair, {tensor, average, interpolates_exactly(average)});
     }
     averages_[entry.first] = pair->average;
   }

@@ -61,6 +61,7 @@ void Optimizer::declare(Keys& keys) {
 
 void register_optim(Registry& registry) {
   register_update_rules(registry);
+  register_dot(registry);
   register_curves(registry);
   register_one_cycle(registry);
 }

@@ -114,10 +114,11 @@ at::Tensor OptimizerSet::start_update(const Optimizer& optimizer, std::optional<
                                       const at::Tensor& loss_scale, const at::Tensor& vetoed) {
   std::vector<ParameterGroup*> own;
   std::vector<at::Tensor> gradients;
+  std::vector<at::Tensor> parts;
   for (ParameterGroup& group : groups()) {
     if (&group.optimizer() == &optimizer) {
       own.push_back(&group);
-      group.take_gradients(gradients);
+      group.take_gradients(gradients, parts);
     }
   }
   if (gradients.empty()) {
@@ -131,6 +132,7 @@ at::Tensor OptimizerSet::start_update(const Optimizer& optimizer, std::optional<
     const at::Tensor clip = max_grad_norm
                                 ? (at::full_like(norm, *max_grad_norm) / (norm + kClipEpsilon)).clamp_max(1)
                                 : at::ones_like(norm);
+    gradients.append_range(parts);
     at::_foreach_mul_(gradients, unscaled(clip).to(gradients.front().dtype()));
   }
   const at::Tensor overflows = (norm * 0).isnan();

@@ -30,6 +30,9 @@ class OptimizerSet {
   // Returns whether any group follows the scheduler.
   bool reschedule(const std::shared_ptr<Scheduler>& stage_scheduler, Horizon horizon);
 
+  auto groups() const {
+    return groups_ | std::views::transform([](const auto& group) -> ParameterGroup& { return *group; });
+  }
   std::vector<std::vector<at::Tensor>> tensors_by_optimizer() const;
   // The optimizers that train any of these tensors, to be stepped apart from the others. They keep one state
   // with this set.
@@ -67,9 +70,6 @@ class OptimizerSet {
  private:
   OptimizerSet() = default;
 
-  auto groups() const {
-    return groups_ | std::views::transform([](const auto& group) -> ParameterGroup& { return *group; });
-  }
   bool start_schedules(const std::shared_ptr<Scheduler>& stage_scheduler, Horizon horizon,
                        Mistakes& mistakes);
   at::Tensor start_update(const Optimizer& optimizer, std::optional<double> max_grad_norm,

@@ -45,7 +45,7 @@ void ParameterGroup::send_rate(c10::Device gpu) {
   device_rate_->set(schedule_.rate());
 }
 
-void ParameterGroup::take_gradients(std::vector<at::Tensor>& gradients) {
+void ParameterGroup::take_gradients(std::vector<at::Tensor>& gradients, std::vector<at::Tensor>& parts) {
   for (OptimizedTensor& tensor : tensors_) {
     tensor.had_state = !tensor.state.empty();
     tensor.gradient = std::exchange(tensor.value.mutable_grad(), {});
@@ -60,6 +60,9 @@ void ParameterGroup::take_gradients(std::vector<at::Tensor>& gradients) {
       tensor.gradient = copy_laid_out_like(tensor.gradient, tensor.value);
     }
     gradients.push_back(tensor.gradient);
+    if (tensor.gradient_part.defined()) {
+      parts.push_back(tensor.gradient_part);
+    }
   }
 }
 

@@ -25,8 +25,8 @@ class ParameterGroup {
   bool can_be_captured() const { return settings_.rule->can_be_captured() && !schedule_.momentum(); }
 
   // Moves the gradients out of the tensors, and adds them to `gradients`, where they may be rescaled in
-  // place.
-  void take_gradients(std::vector<at::Tensor>& gradients);
+  // place. So may their `parts`.
+  void take_gradients(std::vector<at::Tensor>& gradients, std::vector<at::Tensor>& parts);
   void apply_gradients(const at::Tensor& skips);
   // Drops the gradients, and any state that a skipped update created.
   void end_step(bool was_skipped);
@@ -34,6 +34,8 @@ class ParameterGroup {
   const std::string& name() const { return name_; }
   const Optimizer& optimizer() const { return *optimizer_; }
   const std::vector<OptimizedTensor>& tensors() const { return tensors_; }
+  std::vector<OptimizedTensor>& tensors() { return tensors_; }
+  const UpdateRule& rule() const { return *settings_.rule; }
   RateSchedule& schedule() { return schedule_; }
   const RateSchedule& schedule() const { return schedule_; }
   std::string describe() const;

@@ -25,6 +25,16 @@ UpdateBatch UpdateBatch::having(const std::string& state_name, bool has) const {
   return UpdateBatch(std::move(kept));
 }
 
+UpdateBatch UpdateBatch::having_gradient_part(bool has) const {
+  std::vector<OptimizedTensor*> kept = tensors_;
+  std::erase_if(kept, [&](const OptimizedTensor* tensor) { return tensor->gradient_part.defined() != has; });
+  return UpdateBatch(std::move(kept));
+}
+
+std::vector<at::Tensor> UpdateBatch::gradient_parts() const {
+  return gather(tensors_, &OptimizedTensor::gradient_part);
+}
+
 std::vector<at::Tensor> UpdateBatch::values() const { return gather(tensors_, &OptimizedTensor::value); }
 
 std::vector<at::Tensor> UpdateBatch::gradients() const {

@@ -37,6 +37,8 @@ class UpdateRule {
   virtual void update(const UpdateBatch& batch, const StepSettings& settings) const = 0;
   // Whether `update` follows `device_lr`, and leaves it to the device to read `skips`.
   virtual bool can_be_captured() const { return false; }
+  // The losses whose part of the gradient it needs to know.
+  virtual std::vector<Located<std::string>> separate_losses() const { return {}; }
 
   double lr = 1e-3;
   double weight_decay = 0;

@@ -6,6 +6,7 @@
 #include "core/dotted_names.h"
 #include "core/text.h"
 #include "nn/opaque_model.h"
+#include "nn/parameter_list.h"
 #include "passes/hook_name.h"
 #include "passes/opaque_hooks.h"
 #include "passes/pruning.h"
@@ -29,7 +30,9 @@ void check_declaration(const Model& model, const Named<std::shared_ptr<Adaptatio
   }
   for (const Difference& change :
        differences(resolved_keys(*earlier->second), resolved_keys(*declared.value))) {
-    if (change.path != "input") {
+    const bool is_sized_another_way =
+        (change.path == "like" || change.path == declared.value->size_key()) && !change.is_replaced;
+    if (change.path != "input" && !is_sized_another_way) {
       throw Mistake(declared.where,
                     fmt::format("an earlier stage made '{}' with {} {}, not {}", declared.name, change.path,
                                 change.before, change.after),
@@ -45,8 +48,12 @@ void Redesign::declare(Keys& keys) {
   keys.optional("adaptations", adaptations, "modules to add, in `sequential` or as side branches");
 }
 
-Design::Design(Models models, std::map<std::string, Redesign> redesigns, NamedTensors example)
-    : models_(std::move(models)), redesigns_(std::move(redesigns)), recorder_(std::move(example)) {
+Design::Design(Models models, std::map<std::string, Redesign> redesigns, NamedTensors example,
+               NamedList<std::shared_ptr<DerivedInput>> inputs)
+    : models_(std::move(models)),
+      redesigns_(std::move(redesigns)),
+      recorder_(std::move(example)),
+      other_inputs_(std::move(inputs), recorder_, std::bind_front(&Design::value, this)) {
   for (const auto& [name, redesign] : redesigns_) {
     for (const auto& declared : redesign.adaptations) {
       check_declaration(require_model(models_, name), declared);
@@ -60,10 +67,21 @@ Value Design::value(const Located<std::string>& name) {
       return recorder_.input(name.value);
     }
     const auto [model, path] = split_model_name(name.value);
-    return hook(require_model(models_, model), path, name.where);
+    return path.starts_with('(') ? hook_on_other_input(require_model(models_, model), path, name.where)
+                                 : hook(require_model(models_, model), path, name.where);
   } catch (const Mistake& mistake) {
     throw mistake.at(name.where);
   }
+}
+
+Value Design::parameters(const Located<std::string>& name) {
+  const auto [model, path] = split_model_name(name.value);
+  Module& module = *require_model(models_, model, name.where).find(path, name.where).module;
+  if (parameters_of(module).empty()) {
+    throw Mistake(name.where, fmt::format("{} has no parameters", name.value));
+  }
+  return recorder_.add_node(std::make_shared<ParameterList>(module), {recorder_.input("inputs")},
+                            name.value + "@parameters", &module);
 }
 
 Value Design::output(Model& model) {
@@ -122,6 +140,17 @@ Value Design::hook(Model& model, const std::string& path, const Location& where)
   return {&recorder_, name.wants_input ? call.input : call.output};
 }
 
+Value Design::hook_on_other_input(Model& model, const std::string& path, const Location& where) {
+  const size_t end = path.find(')');
+  const std::string rest = end != std::string::npos ? path.substr(end + 1) : "(";
+  if (!rest.empty() && !rest.starts_with('.') && !rest.starts_with('@')) {
+    throw Mistake(
+        "a model on another input is written as in student(unlabelled) or student(unlabelled).layer2");
+  }
+  const Value plain = hook(model, rest.substr(rest.starts_with('.') ? 1 : 0), where);
+  return other_inputs_.run_on({path.substr(1, end - 1), where}, model.name, plain);
+}
+
 Value Design::run_sequential(Model& model, const std::vector<Located<std::string>>& steps) {
   check_can_be_redesigned(model, steps.front().where);
   Value value = input(model);
@@ -160,20 +189,28 @@ void Design::attach_side_branch(Model& model, const std::string& name) {
   if (!config || !config->input || attached_.contains(full_name)) {
     return;
   }
-  const auto& [input, where] = *config->input;
+  run_adaptation(model, name, value_near(model, name, *config->input));
+}
+
+// A value that one of the model's adaptations names, where the model's own need not start with its name.
+Value Design::value_near(Model& model, const std::string& adaptation_name, const Located<std::string>& name) {
+  const std::string full_name = join_path(model.name, adaptation_name);
   if (!attaching_.insert(full_name).second) {
-    throw Mistake(where, fmt::format("the input of {} depends on its own output", full_name));
+    throw Mistake(name.where, fmt::format("the input of {} depends on its own output", full_name));
   }
   const auto done = c10::make_scope_exit([&] { attaching_.erase(full_name); });
-  const std::string head = split_model_name(input).first;
+  const std::string head = split_model_name(name.value).first;
   const bool names_a_model =
       find_model(models_, head) != nullptr && !has_child(*model.root, head) && !adaptation(model, head);
-  run_adaptation(model, name, value({names_a_model ? input : join_path(model.name, input), where}));
+  return value({names_a_model ? name.value : join_path(model.name, name.value), name.where});
 }
 
 Value Design::run_adaptation(Model& model, const std::string& name, Value input) {
   const std::shared_ptr<Adaptation> config = adaptation(model, name);
   try {
+    if (config->like && resolved_keys(*config).find(config->size_key()) == nullptr) {
+      config->size_like(value_near(model, name, *config->like).info());
+    }
     if (!has_child(*model.adaptations, name)) {
       check_hides_no_output(recorder_.graph(), model, name);
       const std::shared_ptr<Module> fresh = config->build(input);

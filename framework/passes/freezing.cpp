@@ -16,6 +16,10 @@ void FrozenModules::add(Module& module, bool live_statistics) {
   }
 }
 
+void FrozenModules::let_move(Module& module) {
+  moving_.insert_range(modules_of(module) | std::views::transform(&PlacedModule::module));
+}
+
 std::set<const Module*> FrozenModules::training_within(Module& opaque) const {
   std::set<const Module*> training;
   for (const auto& [path, module] : modules_of(opaque)) {
@@ -27,7 +31,7 @@ std::set<const Module*> FrozenModules::training_within(Module& opaque) const {
 }
 
 TensorSet FrozenModules::mark(Graph& graph, const std::vector<ValueId>& differentiated) const {
-  const std::vector<bool> reaches_a_loss = feeds(graph, differentiated);
+  const std::vector<bool> reaches_a_loss = gets_gradient_from(graph, differentiated);
   TensorSet trainable;
   for (ValueId id = 0; id < graph.nodes.size(); ++id) {
     Node& node = graph.nodes[id];
@@ -35,6 +39,7 @@ TensorSet FrozenModules::mark(Graph& graph, const std::vector<ValueId>& differen
       continue;
     }
     node.training = node.owner != nullptr && (!contains(node.owner) || live_.contains(node.owner));
+    node.weights_move = moving_.contains(node.owner);
     if (const auto* run = node.layer_as<OpaqueRun>()) {
       const std::set<const Module*> training = training_within(run->model());
       node.training = !training.empty();

@@ -12,6 +12,8 @@ class FrozenModules {
  public:
   // Freezes `module` and all under it. With `live_statistics`, its norm layers still follow the batches.
   void add(Module& module, bool live_statistics);
+  // Says that something other than gradients changes the tensors under `module` between steps.
+  void let_move(Module& module);
 
   bool contains(const Module* module) const { return modules_.contains(module); }
 
@@ -25,6 +27,7 @@ class FrozenModules {
 
   std::set<const Module*> modules_;
   std::set<const Module*> live_;
+  std::set<const Module*> moving_;
   TensorSet parameters_;
 };
 

@@ -3,18 +3,32 @@
 #include "nn/module.h"
 
 namespace retort {
+namespace {
 
-std::vector<bool> feeds(const Graph& graph, const std::vector<ValueId>& values) {
-  std::vector<bool> needed(graph.nodes.size());
+std::vector<bool> trace_back(const Graph& graph, const std::vector<ValueId>& values, bool as_a_gradient) {
+  std::vector<bool> reached(graph.nodes.size());
   for (const ValueId value : values) {
-    needed[value] = true;
+    reached[value] = true;
   }
   for (ValueId id = graph.nodes.size(); id-- > 0;) {
-    for (const ValueId input : graph.nodes[id].inputs) {
-      needed[input] = needed[input] || needed[id];
+    const Node& node = graph.nodes[id];
+    for (size_t place = 0; reached[id] && place < node.inputs.size(); ++place) {
+      if (!as_a_gradient || node.layer->passes_gradient_to(place)) {
+        reached[node.inputs[place]] = true;
+      }
     }
   }
-  return needed;
+  return reached;
+}
+
+}  // namespace
+
+std::vector<bool> feeds(const Graph& graph, const std::vector<ValueId>& values) {
+  return trace_back(graph, values, /*as_a_gradient=*/false);
+}
+
+std::vector<bool> gets_gradient_from(const Graph& graph, const std::vector<ValueId>& values) {
+  return trace_back(graph, values, /*as_a_gradient=*/true);
 }
 
 Graph prune(const Graph& graph) {

@@ -7,6 +7,8 @@ namespace retort {
 
 // For each node, whether one of `values` is computed from it.
 std::vector<bool> feeds(const Graph& graph, const std::vector<ValueId>& values);
+// The same, but only along the ways that a gradient takes.
+std::vector<bool> gets_gradient_from(const Graph& graph, const std::vector<ValueId>& values);
 
 // Drops the nodes that no output is computed from.
 Graph prune(const Graph& graph);

@@ -11,6 +11,8 @@ namespace retort {
 std::vector<std::optional<ValueId>> sole_readers(const Graph& graph);
 
 // Whether a node is a fixed function of its inputs, so that its weights may be copied and rearranged.
-inline bool is_fixed(const Node& node) { return !node.training && !node.needs_gradient; }
+inline bool is_fixed(const Node& node) {
+  return !node.training && !node.needs_gradient && !node.weights_move;
+}
 
 }  // namespace retort

@@ -8,6 +8,7 @@
 #include "train/datasets.h"
 #include "train/export_layout.h"
 #include "train/parent.h"
+#include "train/rounds.h"
 #include "train/run_config.h"
 #include "weights/model_card.h"
 #include "weights/run_weights.h"
@@ -190,7 +191,7 @@ void frame_photos(ConfigNode& tree, const std::string& favoured) {
 }  // namespace
 
 ConfigNode complete_config(const ConfigNode& given, const Checkpoint* resumed, const std::string& model) {
-  ConfigNode tree = inherit_from_parent(given, resumed);
+  ConfigNode tree = inherit_from_parent(expand_rounds(given), resumed);
   describe_models(tree, resumed);
   frame_photos(tree, model);
   return tree;

@@ -128,10 +128,10 @@ class ContinuityCheck {
       const auto is_copied = [&](const auto& entry) {
         return entry.value.copy_from && entry.value.copy_from->model.value == name;
       };
-      if (section == "datasets"
-              ? stage.data.name == name || (config.validate && config.validate->dataset.value == name)
-              : config.mentions(name) || find_model(stage.roles.fixed, name) != nullptr ||
-                    std::ranges::any_of(config.models, is_copied)) {
+      if (section == "datasets" ? std::ranges::contains(stage.data.names(), name) ||
+                                      (config.validate && config.validate->dataset.value == name)
+                                : config.mentions(name) || find_model(stage.roles.fixed, name) != nullptr ||
+                                      std::ranges::any_of(config.models, is_copied)) {
         return true;
       }
       if (stage.name == info_.stage) {

@@ -24,6 +24,9 @@ void load_datasets(const ExperimentConfig& config, Datasets& datasets) {
   for (const StageConfig& stage : config.stages) {
     load(stage.train);
     load(stage.validate);
+    if (stage.train && stage.train->unlabelled) {
+      mistakes.attempt(stage.train->unlabelled->where, [&] { datasets.load(*stage.train->unlabelled); });
+    }
   }
   load(config.test);
   mistakes.raise();
@@ -137,6 +140,7 @@ Experiment assemble_experiment(const ConfigNode& tree, const Checkpoint* resumed
     experiment.outcomes = std::move(assembled.outcomes);
   });
   mistakes.raise();
+  record_inferred_sizes(experiment.resolved, config);
   record_classes(experiment.resolved, config, trace_trained_classes(config, experiment.stages, datasets));
 
   for (const auto& [name, dataset] : datasets.loaded()) {

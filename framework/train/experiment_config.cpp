@@ -34,7 +34,7 @@ void complete_stages(std::vector<StageConfig>& stages, Mistakes& mistakes) {
   std::set<std::string> names;
   for (size_t index = 0; index < stages.size(); ++index) {
     StageConfig& stage = stages[index];
-    stage.name = stage.name.empty() ? fmt::format("stage{}", index + 1) : stage.name;
+    stage.name = stage.name.empty() ? default_stage_name(index) : stage.name;
     mistakes.attempt(stage.where, [&] { check_name(stage.name); });
     if (!names.insert(stage.name).second) {
       mistakes.add(Mistake(stage.where, fmt::format("two stages are called '{}'", stage.name)));

@@ -77,6 +77,8 @@ struct ExperimentConfig {
   Execution execution(std::optional<Amp> stage_amp = std::nullopt) const;
 };
 
+inline std::string default_stage_name(size_t index) { return fmt::format("stage{}", index + 1); }
+
 // Reads and checks all that needs no data or weights.
 ExperimentConfig read_experiment_config(const ConfigNode& tree);
 

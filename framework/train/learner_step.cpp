@@ -18,6 +18,8 @@ LearnerStep::LearnerStep(const Stage& stage, const Learner& learner, const Graph
       use_varies_(std::ranges::any_of(opaque_nodes(graph), &Node::needs_gradient)),
       program_(graph, stage.execution),
       optimizers_(stage.optimizers->part_for(learner.trainable)),
+      gradient_parts_(*learner.objective, optimizers_, stage.execution),
+      loss_memory_(stage, *learner.objective),
       statistics_(graph),
       loss_scale_(1, at::device(stage.execution.device).dtype(at::kDouble)) {
   if (stage.execution.dtype == at::kHalf) {
@@ -46,6 +48,8 @@ void LearnerStep::send_numbers() {
 // Every pass is divided by the counts of the whole step on all the processes, so its split changes nothing.
 void LearnerStep::begin(const std::vector<Pass>& passes) {
   statistics_.remember();
+  gradient_parts_.begin_step();
+  loss_memory_.begin_step();
   for (const Pass& pass : passes) {
     const at::Tensor counts = learner_.objective->counts(pass.batch);
     add_to(totals_.counts, pass.is_filler ? counts * 0 : counts);
@@ -64,21 +68,33 @@ void LearnerStep::find_factors() {
   totals_.factors = scaler_ ? factors * loss_scale_.tensor() : factors;
 }
 
+at::Tensor LearnerStep::run_forward(const Pass& pass, const Generators& generators) {
+  const Tensors outputs = program_.run(pass.batch, generators, pass.is_filler);
+  loss_memory_.note(pass, outputs);
+  LossCall call = call_;
+  call.generators = &generators;
+  return learner_.objective->sums(outputs, pass.batch, call);
+}
+
 void LearnerStep::run_pass(const Pass& pass, const Generators& generators, bool is_last) {
   const Timed forward(Phase::kForward);
-  const at::Tensor sums =
-      learner_.objective->sums(program_.run(pass.batch, generators, pass.is_filler), pass.batch, call_);
+  const at::Tensor sums = run_forward(pass, generators);
   if (!totals_.factors.defined()) {
     find_factors();
   }
   const at::Tensor counted = pass.is_filler ? sums * 0 : sums;
+  // A filler's zeros would make a tensor that no real sample reached decay.
+  const bool goes_back = !pass.is_filler || !use_varies_ || stage_.execution.syncs_batch_norm;
   const auto backward = [&] {
     const Timed timed(Phase::kBackward);
-    // A filler's zeros would make a tensor that no real sample reached decay.
-    if (!pass.is_filler || !use_varies_ || stage_.execution.syncs_batch_norm) {
+    if (goes_back) {
       counted.backward(totals_.factors);
     }
   };
+  if (goes_back) {
+    const Timed timed(Phase::kBackward);
+    gradient_parts_.add(counted, totals_.factors);
+  }
   is_last ? reducer_->reduce_during(backward) : backward();
   add_to(totals_.sums, counted.detach());
 }
@@ -90,6 +106,7 @@ at::Tensor LearnerStep::report(const at::Tensor& shared_statistics, const at::Te
   at::Tensor numbers =
       at::cat({means, shared_statistics.defined() ? own + shared_statistics : own, stop_signal.view(1)});
   const Timed timed(Phase::kReduction);
+  gradient_parts_.sum_over_processes();
   stage_.execution.group.sum(numbers);
   return numbers;
 }
@@ -114,9 +131,7 @@ LearnerResult LearnerStep::finish(const at::Tensor& outcome_on_host, bool ends_e
   if (is_sound && scaler_) {
     scaler_->update(result.applied);
   }
-  if (!result.changed_weights()) {
-    statistics_.roll_back();
-  }
+  result.changed_weights() ? loss_memory_.commit() : statistics_.roll_back();
   if (ends_epoch) {
     optimizers_.end_epoch();
   }

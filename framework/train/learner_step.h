@@ -3,7 +3,9 @@
 #include "distributed/gradient_reducer.h"
 #include "optim/loss_scaler.h"
 #include "runtime/program.h"
+#include "train/gradient_parts.h"
 #include "train/learners.h"
+#include "train/loss_memory.h"
 #include "train/running_statistics.h"
 #include "train/step_loader.h"
 
@@ -58,6 +60,8 @@ class LearnerStep {
     at::Tensor sums;
   };
 
+  // Returns the losses' sums.
+  at::Tensor run_forward(const Pass& pass, const Generators& generators);
   void find_factors();
 
   const Stage& stage_;
@@ -67,6 +71,8 @@ class LearnerStep {
   bool use_varies_;
   Program program_;
   OptimizerSet optimizers_;
+  GradientParts gradient_parts_;
+  LossMemory loss_memory_;
   RunningStatistics statistics_;
   std::optional<LossScaler> scaler_;
   DeviceNumber loss_scale_;

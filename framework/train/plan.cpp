@@ -17,10 +17,15 @@ std::string names_in(const std::vector<Located<std::string>>& values) {
 }
 
 std::string describe_data(const StageData& data) {
-  return fmt::format("{} ({}), in batches of {}{}{}", data.name, counted(data.dataset->info().size, "sample"),
-                     data.loading.batch_size,
-                     data.passes_in_group() > 1 ? fmt::format(" in {} shares", data.passes_in_group()) : "",
-                     data.batches_per_step > 1 ? fmt::format(", {} to a step", data.batches_per_step) : "");
+  const auto sized = [](const std::string& name, const Dataset& dataset) {
+    return fmt::format("{} ({})", name, counted(dataset.info().size, "sample"));
+  };
+  return fmt::format(
+      "{}{}, in batches of {}{}{}", sized(data.name, *data.labelled),
+      data.unlabelled ? " and, without labels, " + sized(data.unlabelled_name, *data.unlabelled) : "",
+      data.loading.batch_size,
+      data.passes_in_group() > 1 ? fmt::format(" in {} shares", data.passes_in_group()) : "",
+      data.batches_per_step > 1 ? fmt::format(", {} to a step", data.batches_per_step) : "");
 }
 
 // What keeps several processes from giving the weights that one would at their global batch.
@@ -34,6 +39,14 @@ std::string describe_exemptions(const Stage& stage) {
       exemptions.insert("dropout draws for each share");
     }
   }
+  for (const auto& [name, loss, where] : stage.objective->losses()) {
+    if (loss->depends_on_batch()) {
+      exemptions.insert(fmt::format("the loss '{}' sees one share", name));
+    }
+  }
+  if (stage.mixes_samples) {
+    exemptions.insert("samples are paired within a share");
+  }
   if (stage.gradient_type != at::kFloat) {
     exemptions.insert("gradients are rounded to bf16");
   }
@@ -43,11 +56,14 @@ std::string describe_exemptions(const Stage& stage) {
 }
 
 std::string describe_loss(Loss& loss) {
-  std::string text =
-      fmt::format("{} of {} against {}", loss.type, names_in(loss.inputs), names_in(loss.targets));
+  std::string text = fmt::format("{} of {}{}{}", loss.type, names_in(loss.inputs),
+                                 loss.targets.empty() ? "" : " against ", names_in(loss.targets));
   for (const KeyInfo& key : describe_keys([&](Keys& keys) { loss.declare(keys); })) {
     text += key.name == "weight" || key.name == "temperature" ? fmt::format(", {} {}", key.name, key.fallback)
                                                               : "";
+  }
+  if (const int64_t own = count_elements(loss.parameters()); own > 0) {
+    text += fmt::format("; trains {} parameters of its own", format_count(own));
   }
   return text;
 }

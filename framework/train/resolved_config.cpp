@@ -80,6 +80,24 @@ void record_inferred_keys(ConfigNode& resolved, const Named<ModelConfig>& model,
   }
 }
 
+void record_inferred_sizes(ConfigNode& resolved, const ExperimentConfig& config) {
+  for (auto&& [stage, entry] : std::views::zip(config.stages, resolved.find("stages")->children)) {
+    for (const auto& model : stage.models) {
+      for (const auto& [name, adaptation, where] : model.value.redesign.adaptations) {
+        if (adaptation->like) {
+          ConfigNode size = *resolved_keys(*adaptation).find(adaptation->size_key());
+          size.where = where;
+          entry.find("models")
+              ->find(model.name)
+              ->find("adaptations")
+              ->find(name)
+              ->set(adaptation->size_key(), size);
+        }
+      }
+    }
+  }
+}
+
 void record_classes(ConfigNode& resolved, const ExperimentConfig& config,
                     const std::map<std::string, KnownClasses>& trained) {
   ConfigNode& models = *resolved.find("models");

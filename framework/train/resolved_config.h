@@ -9,6 +9,8 @@ ConfigNode resolve_config(ConfigNode tree, const ExperimentConfig& config);
 
 // Writes in the keys that building a model has added to those it had `before`.
 void record_inferred_keys(ConfigNode& resolved, const Named<ModelConfig>& model, const ConfigNode& before);
+// Adds the sizes that `like` has given adaptations, so that one can be built again without the other model.
+void record_inferred_sizes(ConfigNode& resolved, const ExperimentConfig& config);
 
 // Whether this key of a dataset names a file or folder.
 bool is_path_key(const Dataset& dataset, std::string_view key);

@@ -37,6 +37,10 @@ std::string describe_role(const Model& model, const StageModelConfig& settings, 
                                            format_count(count_elements(parameters_of(*model.root))))
                              : fmt::format("{} is frozen, {}", model.name,
                                            follows_batches ? "with live statistics" : "in eval mode");
+  if (settings.average_of) {
+    text = fmt::format("{} is the moving average of {}, with decay {}", model.name,
+                       settings.average_of->model.value, settings.average_of->decay);
+  }
   if (adapted > 0) {
     text += fmt::format("; its adaptations train {}", format_count(adapted));
   }
@@ -55,8 +59,8 @@ class RoleAssigner {
         objective_(objective),
         provenance_(provenance),
         used_(tensors_used(objective.graph())),
-        feeds_an_input_(feeds(objective.graph(), objective.inputs())),
-        gets_a_gradient_(feeds(objective.graph(), objective.differentiated())) {}
+        feeds_an_input_(gets_gradient_from(objective.graph(), objective.inputs())),
+        gets_a_gradient_(gets_gradient_from(objective.graph(), objective.differentiated())) {}
 
   Roles assign(const Models& models) {
     roles_.graph = objective_.graph();
@@ -70,9 +74,7 @@ class RoleAssigner {
       mistakes_.attempt(config_.where, [&] { check(*model); });
       cast(model, only_branches);
     }
-    for (const auto& [name, tensor] : objective_.parameters()) {
-      roles_.trainable.push_back({join_path("losses", name), tensor});
-    }
+    gather_parameters_of_losses();
     if (roles_.trainable.empty() && mistakes_.count() == 0) {
       mistakes_.add(
           Mistake(config_.where, "nothing trains in this stage: all that its losses read is frozen",
@@ -107,10 +109,13 @@ class RoleAssigner {
   void freeze(Model& model) {
     const StageModelConfig& settings = config_.settings_of(model.name);
     const bool learns =
-        !model.name.starts_with("teacher") &&
+        !model.name.starts_with("teacher") && !settings.average_of &&
         any_node_of(*model.root, roles_.graph, [&](ValueId id) { return feeds_an_input_[id]; });
     if (!(settings.requires_grad ? settings.requires_grad->value : learns)) {
       frozen_.add(*model.root, settings.live_statistics);
+      if (settings.average_of) {
+        frozen_.let_move(*model.root);
+      }
     } else if (const OpaqueModel* opaque = as_opaque(*model.root); opaque != nullptr && runs(*model.root)) {
       opaque->check_can_train(model.name);
     }
@@ -180,6 +185,19 @@ class RoleAssigner {
       }
     }
     return numbers;
+  }
+
+  void gather_parameters_of_losses() {
+    TensorSet of_norms;
+    for (const Node& node : roles_.graph.nodes) {
+      if (node.layer && node.layer->is_norm()) {
+        of_norms.insert(node.layer->own_parameters());
+      }
+    }
+    for (const auto& [name, tensor] : objective_.parameters()) {
+      roles_.trainable.push_back(
+          {join_path("losses", name), tensor, name.ends_with("bias"), of_norms.contains(tensor)});
+    }
   }
 
   void cast(const std::shared_ptr<Model>& model, Models& only_branches) {

@@ -12,12 +12,12 @@ const ValueInfo& output_of(const Graph& graph) { return graph.nodes[graph.output
 
 // Scheduled weights and temperatures stand at their final values, so that scores of all epochs compare.
 Score score_loss(const Objective& objective, const Execution& execution, const EvaluationData& data) {
-  LossCall call(execution.device);
+  LossCall call(execution.device, std::numeric_limits<int64_t>::max());
   call.move_to(std::numeric_limits<double>::max(), std::numeric_limits<int64_t>::max());
   const Program program(objective.graph(), execution);
   const at::Tensor totals = at::zeros({2, objective.size()}, at::device(execution.device).dtype(at::kDouble));
   const int64_t samples = data.for_own_batches(execution, [&](const Batch& batch) {
-    totals[0] += objective.sums(program.run(batch), batch, call);
+    totals[0] += objective.sums(program.run(objective.complete(batch, call)), batch, call);
     totals[1] += objective.counts(batch);
   });
   execution.group.sum(totals);
@@ -91,7 +91,9 @@ void Scorer::add_stage_loss(std::shared_ptr<const Objective> objective) {
   const at::NoGradGuard no_gradients;
   try {
     objective->check_classes(data_.dataset->info().num_classes);
-    objective->sums(Program(objective->graph(), {.optimize = false}).run(example), example, LossCall());
+    const LossCall call;
+    objective->sums(Program(objective->graph(), {.optimize = false}).run(objective->complete(example, call)),
+                    example, call);
   } catch (const std::exception& error) {
     throw Mistake(fmt::format("the stage's losses cannot be computed on '{}', whose samples have shape [{}]",
                               data_.name, fmt::join(example.at("inputs").sizes().slice(1), ", ")),

@@ -34,8 +34,7 @@ bool trains_any(const Stage& stage, const NamedTensors& parameters) {
 void ScoringPlanner::plan(size_t index, Stage& stage) {
   const StageConfig& config = config_.stages[index];
   for (Outcome& outcome : outcomes_) {
-    if (const StageModelConfig& settings = config.settings_of(outcome.model->name);
-        settings.copy_from || settings.reinitialize) {
+    if (config.settings_of(outcome.model->name).is_restarted()) {
       outcome.is_scored = false;
       outcome.redesign = {};
     }
@@ -62,12 +61,14 @@ Outcome& ScoringPlanner::outcome_of(const std::shared_ptr<Model>& model) {
 
 void ScoringPlanner::plan_baseline(const std::shared_ptr<Model>& model, size_t index, Stage& stage) {
   const StageConfig& config = config_.stages[index];
-  const bool drifts = config.settings_of(model->name).live_statistics;
+  const StageModelConfig& settings = config.settings_of(model->name);
+  const bool drifts = settings.live_statistics || settings.average_of;
   Outcome& outcome = outcome_of(model);
   outcome.stage = outcome.is_trained ? outcome.stage : index;
   const EvaluationData data = baseline_data(index, stage);
-  std::optional<Scorer> baseline =
-      outcome.is_scored ? std::nullopt : accuracy_if_any(outcome, data, stage.roles.plan);
+  std::optional<Scorer> baseline = outcome.is_scored || settings.average_of
+                                       ? std::nullopt
+                                       : accuracy_if_any(outcome, data, stage.roles.plan);
   if (config.validate && !drifts &&
       provenance_.meaningful.others_among(parameters_of(*model->root)).empty()) {
     // A baseline finds the guesses on its way, so that they cost nothing.

@@ -18,7 +18,12 @@ struct StageData {
   LoaderOptions loading = {};
   int64_t batches_per_step = 1;
   int64_t batches_per_epoch = 1;
+  // What `dataset` is made of. The second is null unless the stage draws from two.
+  std::shared_ptr<const Dataset> labelled = {};
+  std::shared_ptr<const Dataset> unlabelled = {};
+  std::string unlabelled_name = {};
 
+  std::array<std::string, 2> names() const { return {name, unlabelled_name}; }
   int64_t planned_processes() const { return loading.batch_size / batch_size; }
   int64_t passes_in_group() const { return loading.share.parts; }
 };
@@ -44,6 +49,8 @@ struct Stage {
   Execution execution;
   StageData data;
   Horizon length;
+  // Those of a repeated stage that came before this one.
+  int64_t rounds_done = 0;
   StageStart start;
   std::shared_ptr<const Objective> objective;
   Roles roles;
@@ -59,6 +66,8 @@ struct Stage {
   // The models that stages up to this one change, and those whose result is this stage's redesign.
   std::vector<std::string> changed;
   std::vector<std::string> redesigned;
+  // Whether it has `inputs` in which a sample depends on the rest of its batch.
+  bool mixes_samples = false;
   // For people: the optimizers' groups as the stage starts.
   std::string optimizers_plan;
 };

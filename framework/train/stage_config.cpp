@@ -1,6 +1,7 @@
 #include "train/stage_config.h"
 
 #include "core/text.h"
+#include "train/rounds.h"
 
 namespace retort {
 namespace {
@@ -19,6 +20,9 @@ void declare_workers(Keys& keys, std::optional<int64_t>& workers) {
 
 void TrainConfig::declare(Keys& keys) {
   keys.required("dataset", dataset, "a name under `datasets`");
+  keys.optional(
+      "unlabelled", unlabelled,
+      "a second dataset, with as many samples in each batch; models are run on it as in student(unlabelled)");
   keys.optional("batch_size", loading.batch_size, "samples in a batch, for each process")
       .at_least(1)
       .at_most(kLongestStage);
@@ -55,6 +59,13 @@ void EarlyStoppingConfig::declare(Keys& keys) {
 void CopyConfig::declare(Keys& keys) {
   keys.required("model", model, "the model to copy from");
   keys.optional("modules", modules, "copy only these modules");
+  keys.optional("once", once, "whether a repeated stage copies only before its first round");
+}
+
+void AverageConfig::declare(Keys& keys) {
+  keys.required("model", model, "the model to follow");
+  keys.optional("decay", decay, "the share of the average that each step keeps").at_least(0).below(1);
+  keys.optional("warmup", warmup, "keeps only (1 + n) / (10 + n) after n updates, while that is less");
 }
 
 void StageModelConfig::declare(Keys& keys) {
@@ -65,6 +76,11 @@ void StageModelConfig::declare(Keys& keys) {
   keys.optional("int8", int8, "runs a frozen model in 8-bit integers, calibrated on the training data");
   keys.optional("copy_from", copy_from, "takes another model's weights at the stage's start");
   keys.optional("reinitialize", reinitialize, "draws fresh weights at the stage's start, before any copy");
+  keys.optional("average_of", average_of,
+                "starts as a copy of a model that trains, and is its moving average: a mean teacher");
+  keys.check(
+      !average_of || !(copy_from || reinitialize || (requires_grad && requires_grad->value)), "average_of",
+      "an average takes all its weights from its model, so it cannot also copy, be reinitialized or train");
 }
 
 void StageConfig::declare(Keys& keys) {
@@ -73,6 +89,9 @@ void StageConfig::declare(Keys& keys) {
       "what logs, `--set` and `extends` call it; without one, logs say stage1 and `--set` stages.0");
   keys.optional("epochs", epochs, "its length in passes over the data").at_least(1).at_most(kLongestStage);
   keys.optional("steps", steps, "its length in optimizer steps").at_least(1).at_most(kLongestStage);
+  std::optional<RepeatConfig> repeat;  // `expand_rounds` has taken it out.
+  keys.optional("repeat", repeat, "runs it this many times, or once for each dataset of a list");
+  keys.optional("round", round, "which round of a repeated stage this is; `repeat` sets it").at_least(1);
   keys.optional("train", train, "the data to learn from; the stage before's by default");
   keys.optional("validate", validate, "the data to score on, or false; the stage before's by default");
   keys.optional("early_stopping", early_stopping, "ends the stage once no model improves");
@@ -82,12 +101,15 @@ void StageConfig::declare(Keys& keys) {
       .at_most(kLongestStage);
   keys.optional("max_grad_norm", max_grad_norm, "clips each optimizer's gradients to this norm").above(0);
   keys.optional("models", models, "how it freezes, redesigns or restarts each model");
+  keys.optional("inputs", inputs, "made from the batch, for models to be run on, as in student(name)");
   keys.required("losses", losses, "the terms that are summed");
   keys.optional("optimizer", optimizers, "one or several; the stage before's, with its state, by default");
   keys.optional("scheduler", scheduler, "moves the rates of optimizers that have no scheduler of their own");
   where = keys.where();
   keys.check(epochs.has_value() != steps.has_value(), "steps",
              steps ? "give `epochs` or `steps`, not both" : "a stage needs `epochs` or `steps`");
+  keys.check(find_named(inputs, kUnlabelled) == nullptr, "inputs",
+             fmt::format("an input cannot be called '{}'", kUnlabelled));
   keys.check(!losses.empty(), "losses", "a stage needs at least one loss");
   keys.check(!keys.given("optimizer") || !optimizers.empty(), "optimizer", "name at least one optimizer");
 }

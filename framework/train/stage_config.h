@@ -12,6 +12,7 @@ struct TrainConfig {
   static constexpr std::string_view kShorthand = "dataset";
 
   Located<std::string> dataset;
+  std::optional<Located<std::string>> unlabelled;
   LoaderOptions loading{.shuffle = true};
 
   void declare(Keys& keys);
@@ -52,6 +53,17 @@ struct CopyConfig {
 
   Located<std::string> model;
   std::vector<Located<std::string>> modules;
+  bool once = false;
+
+  void declare(Keys& keys);
+};
+
+struct AverageConfig {
+  static constexpr std::string_view kShorthand = "model";
+
+  Located<std::string> model;
+  double decay = 0.999;
+  bool warmup = true;
 
   void declare(Keys& keys);
 };
@@ -65,8 +77,11 @@ struct StageModelConfig {
   Located<bool> int8;
   std::optional<CopyConfig> copy_from;
   bool reinitialize = false;
+  std::optional<AverageConfig> average_of;
 
   void declare(Keys& keys);
+  // Whether the stage starts it from other weights than it had.
+  bool is_restarted() const { return copy_from || reinitialize || average_of; }
 };
 
 struct StageConfig {
@@ -79,7 +94,9 @@ struct StageConfig {
   std::optional<Amp> amp;
   int64_t grad_accum_step = 1;
   std::optional<double> max_grad_norm;
+  int64_t round = 1;
   NamedList<StageModelConfig> models;
+  NamedList<std::shared_ptr<DerivedInput>> inputs;
   NamedList<std::shared_ptr<Loss>> losses;
   std::vector<std::shared_ptr<Optimizer>> optimizers;
   std::shared_ptr<Scheduler> scheduler;

@@ -2,9 +2,25 @@
 
 #include "core/arithmetic.h"
 #include "data/augmentations/mixed_dataset.h"
+#include "data/paired_dataset.h"
 #include "nn/norm_layers.h"
 
 namespace retort {
+namespace {
+
+std::shared_ptr<Dataset> with_unlabelled(std::shared_ptr<Dataset> labelled, const Located<std::string>& name,
+                                         Datasets& datasets) {
+  try {
+    if (mixes(*datasets.load(name))) {
+      throw Mistake("only the stage's `dataset` may have mixup or cutmix");
+    }
+    return paired(std::move(labelled), datasets.load(name), kUnlabelled);
+  } catch (const Mistake& mistake) {
+    throw mistake.at(name.where);
+  }
+}
+
+}  // namespace
 
 StageData stage_data(const StageConfig& config, Datasets& datasets, int64_t planned_processes,
                      const Execution& execution) {
@@ -17,7 +33,14 @@ StageData stage_data(const StageConfig& config, Datasets& datasets, int64_t plan
   const int64_t parts = std::max(group.size(), execution.syncs_batch_norm ? 1 : planned_processes);
   const auto [first, count] = Share{group.rank(), group.size()}.of(parts);
   data.loading.share = {first, parts, count};
-  data.dataset = with_mixing(datasets.load(train.dataset), count);
+  std::shared_ptr<Dataset> drawn = datasets.load(train.dataset);
+  data.labelled = drawn;
+  if (train.unlabelled) {
+    data.unlabelled_name = train.unlabelled->value;
+    data.unlabelled = datasets.load(*train.unlabelled);
+    drawn = with_unlabelled(drawn, *train.unlabelled, datasets);
+  }
+  data.dataset = with_mixing(drawn, count);
   data.batches_per_step = config.grad_accum_step;
   try {
     data.batches_per_epoch = Loader(data.dataset, data.loading, RandomKey()).batches_per_epoch();

@@ -55,6 +55,14 @@ void check_same_trainable(const Stage& stage, const Stage& previous, const Locat
   }
 }
 
+void check_separate_losses(const Stage& stage) {
+  for (const ParameterGroup& group : stage.optimizers->groups()) {
+    for (const Located<std::string>& name : group.rule().separate_losses()) {
+      require_named(stage.objective->losses(), fmt::format("loss in stage '{}' called", stage.name), name);
+    }
+  }
+}
+
 }  // namespace
 
 Horizon schedule_horizon(std::span<const StageConfig> configs, std::span<const Stage> stages) {
@@ -82,9 +90,11 @@ void attach_optimizers(Stage& stage, const Stage* previous, const StageConfig& c
     stage.optimizers = std::make_shared<OptimizerSet>(
         OptimizerPlan{config.optimizers, config.scheduler, stage.roles.trainable, select, horizon,
                       stage.data.planned_processes(), config.where});
+    check_separate_losses(stage);
   } else if (previous != nullptr && previous->optimizers) {
     check_same_trainable(stage, *previous, config.where);
     stage.optimizers = previous->optimizers;
+    check_separate_losses(stage);
     if (!config.scheduler) {
       stage.optimizers_plan = fmt::format("as '{}' leaves it, with its state and schedule\n", previous->name);
       return;

@@ -11,6 +11,7 @@ StageRun::StageRun(const Stage& stage, const ExperimentConfig& config, DivergedM
       diverged_(diverged),
       learners_(find_learners(stage)),
       validator_(stage, config.ema),
+      mean_teachers_(stage),
       step_(stage, learners_),
       progress_(stage, learners_) {
   for (const Learner& learner : learners_) {
@@ -91,6 +92,7 @@ StepResult StageRun::run_step() {
   for (const auto& [learner, own] : std::views::zip(learners_, result.learners)) {
     if (own && own->changed_weights()) {
       validator_.update_averages(learner);
+      mean_teachers_.update(learner);
     }
   }
   return result;
@@ -140,6 +142,7 @@ NamedTensors StageRun::state() const {
   for (const DivergenceGuard& guard : guards_) {
     guard.save(state);
   }
+  mean_teachers_.save(state);
   progress_.save(state);
   return state;
 }
@@ -151,6 +154,7 @@ void StageRun::restore(const NamedTensors& state, int64_t saved_steps) {
   for (DivergenceGuard& guard : guards_) {
     guard.restore(state);
   }
+  mean_teachers_.restore(state);
   progress_.restore(state);
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/arithmetic.h"
 #include "train/divergence_guard.h"
+#include "train/mean_teachers.h"
 #include "train/progress.h"
 #include "train/stage_validator.h"
 
@@ -53,6 +54,7 @@ class StageRun {
   std::vector<Learner> learners_;
   int64_t steps_done_ = 0;
   StageValidator validator_;
+  MeanTeachers mean_teachers_;
   TrainingStep step_;
   std::vector<DivergenceGuard> guards_;
   Progress progress_;

@@ -50,14 +50,36 @@ StageStart::StageStart(const StageConfig& config, const Models& models, Provenan
       }
     }
     if (settings.copy_from) {
-      add_copy(model, *settings.copy_from, models, before, provenance);
-      sources_[name] = settings.copy_from->model.value;
+      const Located<std::string>& source = settings.copy_from->model;
+      const Copy& copy =
+          copies_.emplace_back(plan_copy(model, *settings.copy_from, models, before, provenance));
+      if (before.is_known && before.meaningful.members_among(copy.from).empty()) {
+        log_warning(
+            Mistake(source.where, fmt::format("{} has not been loaded or trained by then", source.value))
+                .what());
+      }
+      plan_.push_back(fmt::format("{} copies {} tensors from {}", name, copy.into.size(), source.value));
+      sources_[name] = source.value;
+    }
+    if (const std::optional<AverageConfig>& average = settings.average_of) {
+      first_averages_.push_back(plan_copy(model, {average->model, {}}, models, before, provenance));
+      averages_.push_back({&model, &require_model(models, average->model.value), *average});
+      sources_[name] = average->model.value;
     }
   }
 }
 
-void StageStart::add_copy(Model& model, const CopyConfig& config, const Models& models,
-                          const Provenance& before, Provenance& provenance) {
+void StageStart::check_averaged_models_train(const Models& training) const {
+  for (const auto& [model, followed, config] : averages_) {
+    if (find_model(training, followed->name) == nullptr) {
+      throw Mistake(config.model.where, fmt::format("{} does not train in this stage", followed->name),
+                    "`copy_from` takes its weights once");
+    }
+  }
+}
+
+StageStart::Copy StageStart::plan_copy(Model& model, const CopyConfig& config, const Models& models,
+                                       const Provenance& before, Provenance& provenance) {
   const Location& where = config.model.where;
   const Model& source = require_model(models, config.model.value, where);
   std::vector<std::string> paths;
@@ -69,7 +91,7 @@ void StageStart::add_copy(Model& model, const CopyConfig& config, const Models& 
       }
     }
   }
-  const Copy copy{within_any(state_of(*source.root), paths), within_any(state_of(*model.root), paths)};
+  Copy copy{within_any(state_of(*source.root), paths), within_any(state_of(*model.root), paths)};
   if (&source == &model || copy.into.empty()) {
     throw Mistake(where, &source == &model ? "a model cannot copy from itself"
                                            : "those modules have no weights to copy");
@@ -82,16 +104,12 @@ void StageStart::add_copy(Model& model, const CopyConfig& config, const Models& 
         fmt::format("{}'s weights do not fit {}\n  {}", source.name, model.name, fmt::join(faults, "\n  ")),
         "`modules` copies only a part");
   }
-  if (before.is_known && before.meaningful.members_among(copy.from).empty()) {
-    log_warning(Mistake(where, fmt::format("{} has not been loaded or trained by then", source.name)).what());
-  }
   provenance.changed.insert(model.name);
   provenance.meaningful.insert(copy.into);
   for (const auto& [name, tensor] : before.trained.members_among(copy.from)) {
     provenance.trained.insert(copy.into.at(name));
   }
-  plan_.push_back(fmt::format("{} copies {} tensors from {}", model.name, copy.into.size(), source.name));
-  copies_.push_back(copy);
+  return copy;
 }
 
 void StageStart::apply(const Execution& execution) const {
@@ -104,6 +122,7 @@ void StageStart::apply(const Execution& execution) const {
   for (Model* model : redrawn_) {
     redraw(*model, model->init_key.child("stages").child(stage_), execution);
   }
+  copies.append_range(first_averages_);  // These start from what the stage has made of their models.
   for (const Copy& copy : copies) {
     copy_tensors(copy.from, copy.into);
   }

@@ -21,23 +21,26 @@ class ClassTracer {
         trained_[model->name] = std::move(*taught);
       }
     }
+    for (const StageStart::Average& average : stage.start.averages()) {
+      trained_[average.model->name] = classes_of(average.followed->name);
+    }
   }
 
   const std::map<std::string, KnownClasses>& trained() const { return trained_; }
 
  private:
   KnownClasses classes_of(const std::string& model) const {
+    if (find_named(config_.models, model) == nullptr) {
+      return {};  // The node belongs to one of the stage's `inputs`.
+    }
     return trained_.contains(model) ? trained_.at(model) : config_.model(model).value.standing_classes();
   }
 
   // Labels that are numbers say nothing of names, and leave them to a teacher.
   std::optional<KnownClasses> lesson_of(const Model& model, const Stage& stage) const {
-    const Graph& graph = stage.roles.graph;
     const std::optional<int64_t> width = config_.model(model.name).value.num_classes();
     std::optional<KnownClasses> lesson;
-    for (size_t pair = 0; pair < graph.outputs.size(); pair += 2) {
-      const Node& input = graph.nodes[graph.outputs[pair]];
-      const Node& target = graph.nodes[graph.outputs[pair + 1]];
+    for (const auto& [input, target] : stage.objective->hooked()) {
       if (split_model_name(input.name).first != model.name || input.info.axes != "NC" ||
           input.info.channels() != width.value_or(input.info.channels())) {
         continue;

@@ -43,7 +43,7 @@ TrainingStep::TrainingStep(const Stage& stage, const std::vector<Learner>& learn
       graphs_(cut_for(learners, *stage.objective, loader_.graph())),
       shared_statistics_(graphs_.shared),
       statistics_before_pass_(stage.roles.graph),
-      call_(stage.execution.device),
+      call_(stage.execution.device, stage.rounds_done),
       stop_signal_(0, at::device(stage.execution.device).dtype(at::kDouble)),
       capture_(stage) {
   if (!graphs_.entries.empty()) {
@@ -154,6 +154,7 @@ Tensors TrainingStep::run_passes(const std::vector<Pass>& passes) {
 }
 
 Pass TrainingStep::with_shared_values(Pass pass) const {
+  pass.batch = stage_.objective->complete(std::move(pass.batch), call_);
   if (shared_) {
     const Timed timed(Phase::kTeacher);
     const Tensors values = shared_->run(pass.batch, generators_by_pass_.at(pass.number), pass.is_filler);

@@ -20,8 +20,8 @@ inline Registry& model_registry() {
     register_schedules(registry());
     register_models(registry());
     register_tiny_transformer(registry());
-    register_weighted_adaptations(registry());
-    register_simple_adaptations(registry());
+    register_adaptations(registry());
+    register_derived_inputs(registry());
     register_losses(registry());
     return registry();
   }();

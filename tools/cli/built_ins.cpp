@@ -3,6 +3,7 @@
 #include "losses/losses.h"
 #include "models/models.h"
 #include "nn/adaptation.h"
+#include "nn/derived_input.h"
 #include "optim/optimizer.h"
 #include "tools/cli/commands.h"
 
@@ -13,8 +14,8 @@ void register_built_ins() {
   register_models(registry());
   register_layer_stack(registry());
   register_interop(registry());
-  register_weighted_adaptations(registry());
-  register_simple_adaptations(registry());
+  register_adaptations(registry());
+  register_derived_inputs(registry());
   register_losses(registry());
   register_optim(registry());
   register_schedules(registry());

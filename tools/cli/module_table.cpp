@@ -56,7 +56,10 @@ std::string module_table(const ConfigNode& tree, const std::string& model, const
     }
   }
   Model& built = require_model(models, stored.name());
-  Design design(models, {{built.name, read_as<Redesign>(stored.design())}}, example);
+  Batch with_unlabelled = example;
+  with_unlabelled[kUnlabelled] = example.at("inputs");
+  Design design(models, {{built.name, read_as<Redesign>(stored.design())}}, with_unlabelled,
+                stage.empty() ? decltype(StageConfig::inputs){} : config.stage(stage).inputs);
   design.attach_adaptations(built);
 
   std::vector<TableRow> rows{{"module", "type", "output", "parameters", "FLOPs"}};

@@ -1,11 +1,9 @@
 #include <spdlog/fmt/fmt.h>
 
-#include <numbers>
-
 #include "data/augmentations/augmentation.h"
 #include "data/augmentations/augmentations.h"
 #include "data/augmentations/kernels/colour.h"
-#include "data/augmentations/kernels/warp.h"
+#include "data/augmentations/warping.h"
 
 namespace retort {
 namespace {
@@ -41,17 +39,13 @@ struct Bin {
 };
 
 // The fourteen operations from which RandAugment and TrivialAugment draw.
-class AutoAugment : public ColourAugmentation {
+class AutoAugment : public Warping {
  public:
   void declare(Keys& keys) override {
     keys.optional("num_magnitude_bins", bins_, "the number of strengths, from none to the full one")
         .at_least(2)
         .at_most(kMostBins);
-    keys.optional("interpolation", interpolation_, "for shears and rotations")
-        .one_of({"nearest", "bilinear"});
-    keys.optional("fill", fill_,
-                  "what moves in from beyond the edges, or a value for each channel; else black")
-        .at_least(0);
+    declare_warping(keys);
   }
 
  protected:
@@ -79,7 +73,7 @@ class AutoAugment : public ColourAugmentation {
         move(image, {1, 0, 0, 0, 1, -std::trunc(amount(reach.rows))});
         break;
       case kRotate:
-        rotate(image, amount(reach.degrees) * std::numbers::pi / 180);
+        rotate(image, amount(reach.degrees));
         break;
       case kBrightness:
         adjust_brightness(image, 1 + amount(reach.factor));
@@ -128,30 +122,13 @@ class AutoAugment : public ColourAugmentation {
   static constexpr int64_t kOperations = 14;
   static constexpr double kMostBins = 1024;
 
-  void check(const at::Tensor& images) const override {
-    ColourAugmentation::check(images);
-    if (!fill_.empty()) {
-      check_pixel_values(fill_, images, "fill");
-    }
-  }
-
-  void move(ImageView image, const AffineMap& map) const {
-    warp(image, map, {interpolation_ == "bilinear", in_units_of(image, fill_)});
-  }
-
   // The top left corner stays in place.
   void shear(ImageView image, double across, double down) const {
     move(image, {1, across, across * static_cast<double>(image.height) / 2, down, 1,
                  down * static_cast<double>(image.width) / 2});
   }
 
-  void rotate(ImageView image, double angle) const {
-    move(image, {std::cos(angle), -std::sin(angle), 0, std::sin(angle), std::cos(angle), 0});
-  }
-
   int64_t bins_ = 31;
-  std::string interpolation_ = "nearest";
-  std::vector<double> fill_;
 };
 
 class RandAugment : public AutoAugment {

@@ -2,6 +2,7 @@
 
 #include "config/differences.h"
 #include "core/dotted_names.h"
+#include "core/text.h"
 #include "weights/tensor_bytes.h"
 
 namespace retort {
@@ -35,8 +36,9 @@ std::string define_part(const TeacherPart& part, const ExperimentConfig& config,
     text += define_component(*config.model(model).value.architecture);
     for (const auto& [name, adaptation] : require_model(models, model).adaptation_configs) {
       const std::string path = join_path(model, name);
-      if (std::ranges::any_of(part.graph.nodes,
-                              [&](const Node& node) { return is_within(node.name, path); })) {
+      if (std::ranges::any_of(part.graph.nodes, [&](const Node& node) {
+            return is_within(split(node.name, '(').front(), path);
+          })) {
         text += name + ' ' + define_component(*adaptation);
       }
     }

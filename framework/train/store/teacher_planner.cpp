@@ -54,21 +54,6 @@ bool has_a_row_for_each_sample(const Graph& graph) {
   });
 }
 
-// Whether all that reads a value is a loss that takes its softmax.
-bool is_only_softened(const Stage& stage, ValueId value) {
-  const Graph& graph = stage.roles.graph;
-  auto output = graph.outputs.begin();
-  for (const auto& term : stage.objective->losses()) {
-    for (size_t pair = 0; pair < term.value->inputs.size(); ++pair, output += 2) {
-      if (output[0] == value || (output[1] == value && !term.value->softens_target())) {
-        return false;
-      }
-    }
-  }
-  return std::ranges::none_of(graph.nodes,
-                              [&](const Node& node) { return std::ranges::contains(node.inputs, value); });
-}
-
 class TeacherPlanner {
  public:
   TeacherPlanner(const ExperimentConfig& config, const Models& models, std::vector<Stage>& stages)
@@ -121,7 +106,7 @@ class TeacherPlanner {
     for (const ValueId value : candidate.values) {
       const ValueInfo& info = stage.roles.graph.nodes[value].info;
       const bool is_cut = store_.top_k && info.axes == "NC" && info.shape[1] > store_.top_k->value &&
-                          is_only_softened(stage, value);
+                          stage.objective->only_softens(value);
       part.top_k.push_back(is_cut ? store_.top_k->value : 0);
       candidate.row_bytes += is_cut ? (2 * part.top_k.back() + 1) * sizeof(float)
                                     : c10::multiply_integers(info.shape) / info.shape.front() *
@@ -138,8 +123,7 @@ class TeacherPlanner {
     };
     for (size_t index = 0; index <= stage; ++index) {
       const auto is_restarted = [&](const std::string& model) {
-        const StageModelConfig& settings = config_.stages[index].settings_of(model);
-        return settings.copy_from || settings.reinitialize;
+        return config_.stages[index].settings_of(model).is_restarted();
       };
       if (std::ranges::any_of(part.models, is_restarted) ||
           (index < stage && std::ranges::any_of(stages_[index].roles.graph.nodes, may_change_it))) {
@@ -154,7 +138,7 @@ class TeacherPlanner {
 
   void join_streak(Candidate& candidate, size_t index) {
     const Stage& stage = stages_[index];
-    if (index > 0 && stages_[index - 1].data.name == stage.data.name) {
+    if (index > 0 && stages_[index - 1].data.names() == stage.data.names()) {
       for (const Candidate& earlier : candidates_[index - 1]) {
         if (earlier.part.models == candidate.part.models &&
             earlier.part.definition == candidate.part.definition) {
@@ -229,7 +213,10 @@ class TeacherPlanner {
     }
     const Streak& streak = *candidate.streak;
     part.max_bytes = store_.max_bytes() / static_cast<int64_t>(streak.most_parts);
-    const Forecast forecast = forecast_repeats(*stage.data.dataset, streak.epochs, stage.data.loading.views);
+    const Dataset& read =
+        part.graph.nodes.front().name == kUnlabelled ? *stage.data.unlabelled : *stage.data.labelled;
+    const double laps = streak.epochs * stage.data.dataset->info().size / read.info().size;
+    const Forecast forecast = forecast_repeats(read, laps, stage.data.loading.views);
     const double hits = forecast.hit_rate(static_cast<double>(part.max_bytes) /
                                           static_cast<double>(RowTable::bytes_for(candidate.row_bytes)));
     if (hits >= kLeastHitRate) {

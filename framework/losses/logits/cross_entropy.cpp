@@ -52,7 +52,7 @@ class CrossEntropy : public Loss {
     const at::Tensor terms = at::cross_entropy_loss(
         input.movedim(axis, 1), target.is_floating_point() ? target.movedim(axis, 1) : target,
         weights_.on(input.device()), at::Reduction::None, kIgnoredLabel, smoothing_);
-    // Smoothing would give even a blank row of probabilities a loss.
+    // Smoothing would give a loss even to the blank row of probabilities that an ignored label becomes.
     return target.is_floating_point() ? terms * target.any(axis) : terms;
   }
 

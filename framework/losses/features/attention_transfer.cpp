@@ -14,18 +14,7 @@ class AttentionTransfer : public Loss {
         .one_of({"code", "paper"});
   }
 
-  void prepare(const LossPair& pair) override {
-    const auto pixels = [](const ValueInfo& value) {
-      return Shape(value.shape.begin() + 2, value.shape.end());
-    };
-    if (pair.input.axes != "NCHW" || pair.target.axes != "NCHW" ||
-        pixels(pair.input) != pixels(pair.target)) {
-      throw Mistake(
-          fmt::format("attention transfer needs feature maps of one height and width, not {} and {}",
-                      pair.input.shape_text(), pair.target.shape_text()),
-          "an adaptive_avg_pool2d or upsample adaptation can resize one");
-    }
-  }
+  HookedPair connect(HookedPair pair, const Heads& heads) override { return heads.as_equal_maps(pair); }
 
   at::Tensor unreduced(const LossPair& /*pair*/, const at::Tensor& input, const at::Tensor& target,
                        const LossCall& /*call*/) const override {

@@ -1,0 +1,12 @@
+# A KD term for each of two teachers. Run second_teacher.yaml too.
+extends: base.yaml
+output: runs/fashion_mnist/methods/two_teachers
+
+models:
+  teacher2: {type: resnet14, weights: runs/fashion_mnist/methods/second_teacher}
+
+stages:
+  - name: distil
+    losses:
+      labels: {weight: 0.1}
+      soft: {type: kd, input: student, target: [teacher, teacher2], temperature: 4, weight: 0.45}

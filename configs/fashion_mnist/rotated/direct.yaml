@@ -1,0 +1,8 @@
+# Self-training straight on the target: as many rounds as gradual.yaml, all at 60 degrees.
+extends: gradual.yaml
+output: runs/fashion_mnist/rotated/direct
+
+stages:
+  - name: adapt
+    repeat: 6
+    train: {dataset: turned60}

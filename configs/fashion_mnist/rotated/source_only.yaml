@@ -1,0 +1,15 @@
+# Trains on the upright images alone. The other files here go on from this stage.
+extends: data.yaml
+output: runs/fashion_mnist/rotated/source_only
+
+models:
+  student: {type: resnet8}
+
+stages:
+  - name: source
+    epochs: 8
+    train: {dataset: upright, batch_size: 64}
+    losses:
+      labels: {type: cross_entropy, input: student}
+    optimizer: {type: sgd, lr: 0.05, momentum: 0.9, weight_decay: 5e-4}
+    scheduler: {type: cosine}
