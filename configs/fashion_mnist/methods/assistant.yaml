@@ -10,9 +10,9 @@ models:
 
 stages:
   - name: assist
-    epochs: 12
+    epochs: 10
     train: {dataset: train, batch_size: 64}
-    validate: {dataset: val, every_epochs: 4}
+    validate: {dataset: val, every_epochs: 5}
     max_grad_norm: 5
     losses:
       labels: {type: cross_entropy, input: assistant, weight: 0.1}
@@ -21,7 +21,7 @@ stages:
     scheduler: {type: cosine}
 
   - name: distil
-    epochs: 12
+    epochs: 10
     max_grad_norm: 5
     losses:
       labels: {type: cross_entropy, input: student, weight: 0.1}

@@ -1,4 +1,4 @@
-# What the methods beside this file share: a ResNet-8 learns for 12 epochs, from labels and from the ResNet-20 that
+# What the methods beside this file share: a ResNet-8 learns for 10 epochs, from labels and from the ResNet-20 that
 # teacher.yaml trains. Run that first.
 extends: data.yaml
 
@@ -8,9 +8,9 @@ models:
 
 stages:
   - name: distil
-    epochs: 12
+    epochs: 10
     train: {dataset: train, batch_size: 64}
-    validate: {dataset: val, every_epochs: 4}
+    validate: {dataset: val, every_epochs: 5}
     max_grad_norm: 5
     losses:
       labels: {type: cross_entropy, input: student}

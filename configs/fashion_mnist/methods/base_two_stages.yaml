@@ -1,4 +1,4 @@
-# As base.yaml, for methods that spend the first 2 of the 12 epochs on features alone.
+# As base.yaml, for methods that spend the first 2 of the 10 epochs on features alone.
 extends: data.yaml
 
 models:
@@ -9,11 +9,11 @@ stages:
   - name: prepare
     epochs: 2
     train: {dataset: train, batch_size: 64}
-    validate: {dataset: val, every_epochs: 4}
+    validate: {dataset: val, every_epochs: 5}
     optimizer: {type: adam, lr: 3e-3}
 
   - name: distil
-    epochs: 10
+    epochs: 8
     max_grad_norm: 5
     losses:
       labels: {type: cross_entropy, input: student}

@@ -13,7 +13,7 @@ stages:
       reconstruction: {type: mse, input: teacher.decoder, target: teacher.layer3}
 
   - name: distil
-    epochs: 12
+    epochs: 10
     models:
       student:
         adaptations:

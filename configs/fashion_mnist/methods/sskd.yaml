@@ -15,7 +15,7 @@ stages:
       pretext: {type: sskd_pretext, input: teacher(turned).projection}
 
   - name: distil
-    epochs: 12
+    epochs: 10
     inputs: {turned: rotations}
     models:
       student:

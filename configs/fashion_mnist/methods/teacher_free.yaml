@@ -8,9 +8,9 @@ models:
 
 stages:
   - name: labels
-    epochs: 12
+    epochs: 10
     train: {dataset: train, batch_size: 64}
-    validate: {dataset: val, every_epochs: 4}
+    validate: {dataset: val, every_epochs: 5}
     max_grad_norm: 5
     losses:
       labels: {type: cross_entropy, input: twin}
@@ -18,7 +18,7 @@ stages:
     scheduler: {type: cosine}
 
   - name: distil
-    epochs: 12
+    epochs: 10
     max_grad_norm: 5
     losses:
       labels: {type: cross_entropy, input: student, weight: 0.5}
