@@ -146,14 +146,19 @@ void compute_on_host(const c10::OperatorHandle& handle, torch::jit::Stack* stack
   }
   const torch::jit::Stack arguments = torch::jit::last(*stack, handle.schema().arguments().size()).vec();
   run_kernel(handle, stack);
-  take_down([handle, arguments,
-             results = tensors_in(torch::jit::last(*stack, handle.schema().returns().size()).vec())] {
+  const auto results = tensors_in(torch::jit::last(*stack, handle.schema().returns().size()).vec());
+  // A result may later be transposed in place, as in rot90.
+  std::vector<at::Tensor> places = results;
+  for (at::Tensor& place : places) {
+    place = place.defined() ? place.detach() : place;
+  }
+  take_down([handle, arguments, results, places] {
     torch::jit::Stack again = arguments;
     run_kernel(handle, &again);
     const std::vector<at::Tensor> fresh = tensors_in(again);
     for (size_t index = 0; index < results.size(); ++index) {
       if (results[index].defined() && !results[index].is_same(fresh[index])) {
-        host_alias(results[index]).copy_(host_alias(fresh[index]));
+        host_alias(places[index]).copy_(host_alias(fresh[index]));
       }
     }
   });
