@@ -40,17 +40,29 @@ if [[ ${1:-} == loader ]]; then
 fi
 
 build=true
+wants_help=false
 for argument in "$@"; do
   case $argument in
-    -h | --help) exec "$python" -m benchmark --help ;;
+    -h | --help) wants_help=true build=false ;;
     --train | --train=*) build=false ;;
   esac
 done
 
-# A mistyped option should not cost a build and an install first.
-"$python" -c 'from benchmark.options import parse_options; parse_options()' "$@"
+case ${1:-} in
+  steps | methods) module=benchmark.$1 && shift ;;
+  *)
+    module=benchmark
+    $wants_help && exec "$python" -m benchmark --help
+    # A mistyped option should not cost a build and an install first.
+    "$python" -c 'from benchmark.options import parse_options; parse_options()' "$@"
+    ;;
+esac
 
 if $build; then
   "$source_dir/tools/setup.sh" >&2
 fi
-run_with_peers benchmark "$@"
+# Of all the peers' packages, the study needs only PyYAML.
+if [[ $module == benchmark.methods ]] && "$python" -c 'import yaml' 2>/dev/null; then
+  exec "$python" -m "$module" "$@"
+fi
+run_with_peers "$module" "$@"

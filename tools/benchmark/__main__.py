@@ -6,19 +6,20 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 
-from .contender import Contender, Measurement
+from .contender import Contender
 from .dataset import unpack_for_torchvision
 from .errors import BenchmarkError
 from .options import Options, parse_options
 from .peer_contender import PeerContender
 from .photo_folder import lay_out_photos
 from .report import format_report
-from .retort_contender import RetortContender
+from .retort_contender import prepare_retort
+from .rounds import run_rounds
 from .workload import STUDENTS_AT_ONCE
 
 
-def start_retort(name: str, options: Options, scratch: Path) -> RetortContender:
-    return RetortContender(
+def start_retort(name: str, options: Options, scratch: Path) -> Contender:
+    return prepare_retort(
         options.train,
         replace(options.workload, processes=1) if name == "retort-alone" else options.workload,
         scratch,
@@ -42,19 +43,6 @@ def start_contenders(options: Options, cleanup: ExitStack) -> dict[str, Contende
         else:
             contenders[name] = cleanup.enter_context(closing(PeerContender(name, options.workload, scratch)))
     return contenders
-
-
-def run_rounds(contenders: dict[str, Contender], rounds: int) -> dict[str, list[Measurement]]:
-    results: dict[str, list[Measurement]] = {name: [] for name in contenders}
-    order = list(contenders)
-    for number in range(1, rounds + 1):
-        for name in order:
-            measurement = contenders[name].measure()
-            results[name].append(measurement)
-            print(f"round {number}/{rounds}: {name} {measurement.samples_per_second:.1f} samples/s", file=sys.stderr)
-        # A machine that speeds up or slows down must not favour whoever goes first.
-        order.reverse()
-    return results
 
 
 def main() -> None:

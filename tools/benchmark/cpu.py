@@ -19,6 +19,11 @@ def has_bf16(device: str) -> bool:
     return device == "cuda" or any(feature.endswith("bf16") for feature in cpu_features())
 
 
+def fastest_precision(device: str) -> str:
+    # Without instructions for it, bf16 is PyTorch's slowest way and no fair peer.
+    return "bf16" if has_bf16(device) else "fp32"
+
+
 def cpu_description() -> str:
     name = cpu_fields().get("model name", platform.machine())
     return f"{name} ({', '.join(cpu_features())})" if cpu_features() else name

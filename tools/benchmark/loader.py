@@ -1,7 +1,6 @@
 """Times the loading of a folder of photos on one core: Retort against torchvision, as usual and tuned."""
 
 import argparse
-import ctypes
 import json
 import os
 import statistics
@@ -22,7 +21,7 @@ from torchvision.datasets import ImageFolder
 from torchvision.io import ImageReadMode, decode_image
 from torchvision.transforms import v2
 
-from .contender import environment_with_threads
+from .contender import environment_with_threads, keep_freed_memory
 from .cpu import cpu_description
 
 BATCH_SIZE = 32
@@ -32,7 +31,6 @@ CHAINS = {
     "training": [("random_resized_crop", "RandomResizedCrop", 224), ("horizontal_flip", "RandomHorizontalFlip", 0)],
     "evaluation": [("resize", "Resize", 256), ("center_crop", "CenterCrop", 224)],
 }
-M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
 
 # Makes one epoch, and gives the processor's seconds, which other work on the machine disturbs less than the clock's.
 Epoch = Callable[[], float]
@@ -107,9 +105,7 @@ def main() -> None:
 
     os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
     torch.set_num_threads(1)
-    # Keeps freed memory, as Retort does, which spares each batch its page faults.
-    ctypes.CDLL(None).mallopt(M_MMAP_MAX, 0)
-    ctypes.CDLL(None).mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
+    keep_freed_memory()
     print(f"Images a second on one core of {cpu_description()}, median of {given.rounds} rounds")
     with tempfile.TemporaryDirectory(prefix="retort-benchmark-") as scratch:
         (Path(scratch) / "all").mkdir()

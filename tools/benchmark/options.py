@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from .cpu import has_bf16
+from .cpu import fastest_precision
 from .photo_folder import find_jpegs
 from .workload import CIFAR_RESNETS, TRAIN_SAMPLES, Workload
 
@@ -57,8 +57,7 @@ def jpegs_in(folder: str) -> list[Path]:
 
 
 def default_contenders(workload: Workload) -> list[str]:
-    # Without instructions for it, bf16 is PyTorch's slowest way and no fair peer.
-    precision = "bf16" if has_bf16(workload.device) else "fp32"
+    precision = fastest_precision(workload.device)
     if workload.processes > 1:
         return ["retort-alone", f"pytorch-{precision}", f"retort-{precision}"]
     live = [f"pytorch-{precision}", *(["pytorch-graph"] if workload.device == "cuda" else []), f"retort-{precision}"]
@@ -68,15 +67,29 @@ def default_contenders(workload: Workload) -> list[str]:
     return sorted({"torchdistill", *live, "retort-stored", *extras}, key=CONTENDERS.index)
 
 
-def build_parser() -> argparse.ArgumentParser:
+def common_parser(command: str, description: str | None, epilog: str | None = None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="tools/benchmark.sh",
-        description="Time Retort and its peers in turn on the same distillation, data loading included.",
-        epilog="`tools/benchmark.sh accuracy` trains torchdistill for its accuracy, and "
-        "`tools/benchmark.sh loader PHOTOS` times the loading of image files. "
-        "RETORT_PEER_PYTHON names an interpreter that already has the packages of third_party/peers.txt.",
+        prog=f"tools/benchmark.sh {command}".strip(),
+        description=description,
+        epilog=epilog,
         formatter_class=argparse.ArgumentDefaultsHelpFormatter,
         allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add("--device", choices=("cpu", "cuda"), default="cpu", help="where every contender computes")
+    add("--threads", type=positive, default=len(os.sched_getaffinity(0)), help="threads, shared among the processes")
+    add("--train", type=Path, default=BUILT_TRAIN, help="Retort's program; naming one skips the build")
+    return parser
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = common_parser(
+        "",
+        "Time Retort and its peers in turn on the same distillation, data loading included.",
+        "`tools/benchmark.sh steps` times every method's step, `tools/benchmark.sh methods` compares their accuracy, "
+        "`tools/benchmark.sh accuracy` trains torchdistill for its accuracy, and "
+        "`tools/benchmark.sh loader PHOTOS` times the loading of image files. "
+        "RETORT_PEER_PYTHON names an interpreter that already has the packages of third_party/peers.txt.",
     )
     add = parser.add_argument
     add(
@@ -88,16 +101,13 @@ def build_parser() -> argparse.ArgumentParser:
     )
     add("--photos", type=jpegs_in, metavar="DIR", help="JPEGs to use in place of synthetic ones")
     add("--contenders", nargs="+", choices=CONTENDERS, metavar="NAME", help="%(choices)s")
-    add("--device", choices=("cpu", "cuda"), default="cpu", help="where every contender computes")
     add("--processes", type=positive, default=1, help="above 1, races DistributedDataParallel, and one process alone")
     add("--batch-size", type=positive, help="samples in a step, for each process; else 64, or 32 photos")
     add("--hooks", action="store_true", help="adds attention transfer between the three groups of layers")
     add("--rounds", type=positive, default=9, help="times that each contender is measured")
     add("--steps", type=positive, help="timed steps in a round; else 50, or 10 for photos on a CPU")
-    add("--threads", type=positive, default=len(os.sched_getaffinity(0)), help="threads, shared among the processes")
     add("--loader-workers", type=int, default=0, help="torchdistill's DataLoader processes; 0 is fastest on two cores")
     add("--compile-student", action="store_true", help="the PyTorch loop compiles its student as well as its teacher")
-    add("--train", type=Path, default=BUILT_TRAIN, help="Retort's program; naming one skips the build")
     return parser
 
 

@@ -19,6 +19,14 @@ from .cpu import has_bf16
 from .workload import Workload
 
 
+def set_up_torch(workload: Workload, rank: int = 0) -> None:
+    torch.set_num_threads(workload.threads)
+    torch.manual_seed(rank)
+    if workload.device == "cuda":
+        torch.cuda.set_device(rank)
+        torch.backends.cudnn.benchmark = True
+
+
 def start_training(name: str, workload: Workload, data_root: Path) -> Iterator[SupportsFloat]:
     """Each item is one optimizer step's loss. A peer imports only its own code, to keep its memory its own."""
     if name == "torchdistill":
@@ -59,11 +67,7 @@ def main() -> None:
 
     name, workload_json, data_root, rank = sys.argv[1:]
     workload = Workload(**json.loads(workload_json))
-    torch.set_num_threads(workload.threads)
-    torch.manual_seed(int(rank))
-    if workload.device == "cuda":
-        torch.cuda.set_device(int(rank))
-        torch.backends.cudnn.benchmark = True
+    set_up_torch(workload, int(rank))
     if workload.processes > 1:
         torch.distributed.init_process_group(
             "nccl" if workload.device == "cuda" else "gloo",

@@ -24,23 +24,26 @@ def median_and_spread(values: list[float], decimals: int, unit: str = "") -> str
     return f"{median}{unit} ({low}\N{EN DASH}{high})"
 
 
-def table_row(cells: list[str]) -> str:
-    return f"| {' | '.join(cells)} |"
+def markdown_table(header: list[str], rows: list[list[str]]) -> list[str]:
+    rule = ["---"] + ["--:"] * (len(header) - 1)
+    return [f"| {' | '.join(cells)} |" for cells in (header, rule, *rows)]
+
+
+def ratio_by_round(own: list[float], other: list[float]) -> str:
+    # Ratios within a round cancel the machine's drift; ratios of medians would not.
+    return median_and_spread([above / below for above, below in zip(own, other, strict=True)], 2, "x")
 
 
 def speed_table(results: dict[str, list[Measurement]]) -> list[str]:
     speeds = {name: [each.samples_per_second for each in rounds] for name, rounds in results.items()}
     baselines = [name for name in BASELINES if name in results]
     header = ["Contender", "Samples/s", *(f"vs {name}" for name in baselines), "Peak RSS (MiB)"]
-    rows = [header, ["---"] + ["--:"] * (len(header) - 1)]
+    rows = []
     for name, rounds in results.items():
         row = [name, median_and_spread(speeds[name], 0 if min(speeds[name]) >= 100 else 1)]
-        for baseline in baselines:
-            # Ratios within a round cancel the machine's drift; ratios of medians would not.
-            ratios = [own / other for own, other in zip(speeds[name], speeds[baseline], strict=True)]
-            row.append("" if name == baseline else median_and_spread(ratios, 2, "x"))
+        row += ["" if name == baseline else ratio_by_round(speeds[name], speeds[baseline]) for baseline in baselines]
         rows.append([*row, f"{max(each.peak_rss_bytes for each in rounds) / 2**20:.0f}"])
-    return [table_row(row) for row in rows]
+    return markdown_table(header, rows)
 
 
 def describe_work(options: Options) -> str:

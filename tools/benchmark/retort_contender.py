@@ -1,17 +1,15 @@
 """Times the real `train` program, one run for each measurement."""
 
-import json
-import os
-import subprocess
 import sys
 import tempfile
 import time
-from itertools import pairwise
+from dataclasses import dataclass
 from pathlib import Path
 
-from .contender import Measurement, environment_with_threads, peak_rss_bytes
-from .errors import BenchmarkError
+from .contender import Measurement
 from .photo_folder import photo_root
+from .program import CONFIGS, config_options, program_path, run_program
+from .run_records import require_whole_steps, samples_per_second
 from .workload import (
     ATTENTION_WEIGHT,
     CLASSES,
@@ -25,22 +23,32 @@ from .workload import (
     Workload,
 )
 
-CONFIGS = Path(__file__).resolve().parents[2] / "configs" / "benchmark"
+
+@dataclass(frozen=True)
+class TimedRun:
+    """The run must log its speed at both ends of the timed steps. With several students, each one's samples count."""
+
+    command: list[str]
+    threads: int
+    timed_steps: range
+    students: int = 1
+
+    def measure(self) -> Measurement:
+        with tempfile.TemporaryDirectory(prefix="retort-benchmark-") as scratch:
+            output = Path(scratch) / "run"
+            peak_rss = run_program([*self.command, "--output", str(output)], self.threads)
+            require_whole_steps(output)
+            return Measurement(self.students * samples_per_second(output, self.timed_steps), peak_rss)
 
 
-def speed_after_warmup(metrics: Path, last_step: int) -> float:
-    """Each train event covers the time since the one before it, so the first is the warm-up."""
-    lines = metrics.read_text().splitlines() if metrics.is_file() else []
-    events = [event for event in map(json.loads, lines) if event["event"] == "train" and event["step"] <= last_step]
-    if len(events) < 2:
-        raise BenchmarkError("train logged no speed after its warm-up")
-    windows = [(event["step"] - before["step"], event["samples_per_second"]) for before, event in pairwise(events)]
-    return float(sum(steps for steps, _ in windows) / sum(steps / speed for steps, speed in windows))
+def stage_length(workload: Workload) -> int:
+    # Each step loads the next one's data and runs its teacher. The last does not, so it is left untimed.
+    return workload.warmup_steps + workload.steps + 1
 
 
 def shipped_config(workload: Workload) -> Path:
-    own = CONFIGS / f"{workload.teacher}-{workload.student}.yaml"
-    nearest = CONFIGS / ("resnet34-resnet18.yaml" if workload.is_on_photos else "resnet56-resnet20.yaml")
+    own = CONFIGS / "benchmark" / f"{workload.teacher}-{workload.student}.yaml"
+    nearest = own.with_stem("resnet34-resnet18" if workload.is_on_photos else "resnet56-resnet20")
     return own if own.is_file() else nearest
 
 
@@ -83,56 +91,31 @@ def stage_overrides(workload: Workload, students: int) -> dict[str, object]:
     return overrides
 
 
-class RetortContender:
-    def __init__(
-        self, train: Path, workload: Workload, data_root: Path, amp: str, students: int = 1, store: Path | None = None
-    ) -> None:
-        """With several students, each one's samples count. A store is filled before anything is timed."""
-        if not train.is_file() or not os.access(train, os.X_OK):
-            raise BenchmarkError(f"{train} is not a program")
-        self._last_timed_step = workload.warmup_steps + workload.steps
-        # Each step loads the next one's data and runs its teacher. The last does not, so it is left untimed.
-        steps = self._last_timed_step + 1
-        overrides = {
-            "amp": amp,
-            "device": workload.device,
-            "log_every": workload.warmup_steps,
-            "teacher_store": "off" if store is None else {"path": str(store)},
-            "stages.distil.steps": steps,
-            "stages.distil.train.batch_size": workload.batch_size,
-            **model_overrides(workload),
-            **stage_overrides(workload, students),
-        }
-        if workload.is_on_photos:
-            overrides |= {f"datasets.{name}.root": str(photo_root(data_root)) for name in ("train", "few")}
-        options = ["--config", str(shipped_config(workload))]
-        for key, value in overrides.items():
-            options += ["--set", f"{key}={json.dumps(value)}"]
-        retort = str(train.absolute().with_name("retort"))
-        launch = [retort, "launch", f"--nproc-per-node={workload.processes}"]
-        self._command = [*(launch if workload.processes > 1 else [str(train.absolute())]), *options]
-        self._environment = environment_with_threads(workload.threads)
-        self._students = students
-        if store is not None:
-            start = time.perf_counter()
-            self._run([retort, "store", *options, "--set", f"processes={workload.processes}"])
-            samples = steps * workload.batch_size * workload.processes
-            print(f"filled the store with {samples} samples in {time.perf_counter() - start:.1f} s", file=sys.stderr)
-
-    def measure(self) -> Measurement:
-        with tempfile.TemporaryDirectory(prefix="retort-benchmark-") as scratch:
-            output = Path(scratch) / "run"
-            peak_rss = self._run([*self._command, "--output", str(output)])
-            speed = speed_after_warmup(output / "metrics.jsonl", self._last_timed_step)
-            return Measurement(self._students * speed, peak_rss)
-
-    def _run(self, command: list[str]) -> int:
-        """Returns its peak resident size in bytes."""
-        with tempfile.TemporaryFile("w+") as log:
-            with subprocess.Popen(command, env=self._environment, stdout=log, stderr=log) as process:
-                _, status, usage = os.wait4(process.pid, 0)
-                process.returncode = os.waitstatus_to_exitcode(status)
-            if process.returncode != 0:
-                log.seek(0)
-                raise BenchmarkError(f"{' '.join(command)} exited with {process.returncode}:\n{log.read()}")
-        return peak_rss_bytes(usage)
+def prepare_retort(
+    train: Path, workload: Workload, data_root: Path, amp: str, students: int = 1, store: Path | None = None
+) -> TimedRun:
+    """A store is filled before anything is timed."""
+    train = program_path(train)
+    steps = stage_length(workload)
+    overrides = {
+        "amp": amp,
+        "device": workload.device,
+        "log_every": workload.warmup_steps,
+        "teacher_store": "off" if store is None else {"path": str(store)},
+        "stages.distil.steps": steps,
+        "stages.distil.train.batch_size": workload.batch_size,
+        **model_overrides(workload),
+        **stage_overrides(workload, students),
+    }
+    if workload.is_on_photos:
+        overrides |= {f"datasets.{name}.root": str(photo_root(data_root)) for name in ("train", "few")}
+    options = config_options(shipped_config(workload), overrides)
+    retort = str(train.with_name("retort"))
+    if store is not None:
+        start = time.perf_counter()
+        run_program([retort, "store", *options, "--set", f"processes={workload.processes}"], workload.threads)
+        samples = steps * workload.batch_size * workload.processes
+        print(f"filled the store with {samples} samples in {time.perf_counter() - start:.1f} s", file=sys.stderr)
+    launch = [retort, "launch", f"--nproc-per-node={workload.processes}"]
+    command = [*(launch if workload.processes > 1 else [str(train)]), *options]
+    return TimedRun(command, workload.threads, range(workload.warmup_steps, steps - 1), students)

@@ -27,28 +27,39 @@ def build_model(name: str) -> nn.Module:
     return model
 
 
+def term(key: str, weight: float = 1.0, /, **kwargs: object) -> dict[str, Any]:
+    return {"criterion": {"key": key, "kwargs": kwargs}, "weight": weight}
+
+
+def both_sides(path: str, io: str = "output", role: str = "module") -> dict[str, Any]:
+    """How most losses name a value that both models have."""
+    place = {"path": path, "io": io}
+    return {f"{side}_{role}_{key}": value for side in ("student", "teacher") for key, value in place.items()}
+
+
+def output_pairs(student_paths: Iterable[str], teacher_paths: Iterable[str]) -> dict[str, Any]:
+    return {
+        student: {"student": {"io": "output", "path": student}, "teacher": {"io": "output", "path": teacher}}
+        for student, teacher in zip(student_paths, teacher_paths, strict=True)
+    }
+
+
+def kd_term(key: str = "KDLoss") -> dict[str, Any]:
+    """It includes the loss on the labels."""
+    return term(key, **both_sides("."), temperature=work.TEMPERATURE, alpha=work.LABEL_WEIGHT, beta=work.KD_WEIGHT)
+
+
+def attention_term() -> dict[str, Any]:
+    return term("ATLoss", work.ATTENTION_WEIGHT, at_pairs=output_pairs(work.HOOKED_LAYERS, work.HOOKED_LAYERS))
+
+
 def train_config(
     batch_size: int, loader_workers: int = 0, hooks: bool = False, learning_rate: float = work.LEARNING_RATE
 ) -> dict[str, Any]:
-    kd_loss = {
-        "key": "KDLoss",
-        "kwargs": {
-            "student_module_path": ".",
-            "student_module_io": "output",
-            "teacher_module_path": ".",
-            "teacher_module_io": "output",
-            "temperature": work.TEMPERATURE,
-            "alpha": work.LABEL_WEIGHT,
-            "beta": work.KD_WEIGHT,
-            "reduction": "batchmean",
-        },
-    }
-    terms = {"kd": {"criterion": kd_loss, "weight": 1.0}}
+    terms = {"kd": kd_term()}
     hooked = list(work.HOOKED_LAYERS) if hooks else []
     if hooks:
-        pairs = {layer: {side: {"io": "output", "path": layer} for side in ("teacher", "student")} for layer in hooked}
-        attention_loss = {"key": "ATLoss", "kwargs": {"at_pairs": pairs, "mode": "code"}}
-        terms["attention"] = {"criterion": attention_loss, "weight": work.ATTENTION_WEIGHT}
+        terms["attention"] = attention_term()
     model = {"forward_proc": "forward_batch_only", "forward_hook": {"input": [], "output": hooked}}
     return {
         "num_epochs": 1,
