@@ -1,5 +1,5 @@
-# Fashion-MNIST that turns away from its labels: 6,000 upright training images have them, and draws of 6,000 at
-# each further angle have none. The task is the test images at 60 degrees.
+# Fashion-MNIST that turns away from its labels: 6,000 upright training images have them, and a draw of 6,000 for
+# each further 5 degrees has none. The task is the images at 45 degrees.
 amp: auto
 
 x-unlabelled: &unlabelled {type: fashion_mnist, split: train, labels: false}
@@ -10,35 +10,46 @@ datasets:
     split: train
     holdout: {size: 6000, use: held_out}
     transforms:
-      - {type: random_rotation, degrees: 5, interpolation: bilinear}
+      - &turn {type: random_rotation, degrees: 5, interpolation: bilinear}
       - &normalize {type: normalize, mean: [0.286], std: [0.353]}
   turned10:
     <<: *unlabelled
     holdout: {size: 6000, use: held_out, seed: 10}
-    transforms: [{type: random_rotation, degrees: [5, 15], interpolation: bilinear}, *normalize]
+    transforms: [{<<: *turn, degrees: [5, 10]}, *normalize]
+  turned15:
+    <<: *unlabelled
+    holdout: {size: 6000, use: held_out, seed: 15}
+    transforms: [{<<: *turn, degrees: [10, 15]}, *normalize]
   turned20:
     <<: *unlabelled
     holdout: {size: 6000, use: held_out, seed: 20}
-    transforms: [{type: random_rotation, degrees: [15, 25], interpolation: bilinear}, *normalize]
+    transforms: [{<<: *turn, degrees: [15, 20]}, *normalize]
+  turned25:
+    <<: *unlabelled
+    holdout: {size: 6000, use: held_out, seed: 25}
+    transforms: [{<<: *turn, degrees: [20, 25]}, *normalize]
   turned30:
     <<: *unlabelled
     holdout: {size: 6000, use: held_out, seed: 30}
-    transforms: [{type: random_rotation, degrees: [25, 35], interpolation: bilinear}, *normalize]
+    transforms: [{<<: *turn, degrees: [25, 30]}, *normalize]
+  turned35:
+    <<: *unlabelled
+    holdout: {size: 6000, use: held_out, seed: 35}
+    transforms: [{<<: *turn, degrees: [30, 35]}, *normalize]
   turned40:
     <<: *unlabelled
     holdout: {size: 6000, use: held_out, seed: 40}
-    transforms: [{type: random_rotation, degrees: [35, 45], interpolation: bilinear}, *normalize]
-  turned50:
+    transforms: [{<<: *turn, degrees: [35, 40]}, *normalize]
+  turned45:
     <<: *unlabelled
-    holdout: {size: 6000, use: held_out, seed: 50}
-    transforms: [{type: random_rotation, degrees: [45, 55], interpolation: bilinear}, *normalize]
-  turned60:
-    <<: *unlabelled
-    holdout: {size: 6000, use: held_out, seed: 60}
-    transforms: [{type: random_rotation, degrees: [55, 65], interpolation: bilinear}, *normalize]
-  test:
+    holdout: {size: 6000, use: held_out, seed: 45}
+    transforms: [{<<: *turn, degrees: [40, 45]}, *normalize]
+  val:
     type: fashion_mnist
-    split: test
-    transforms: [{type: random_rotation, degrees: [60, 60], interpolation: bilinear}, *normalize]
+    split: train
+    holdout: {size: 6000, use: rest}
+    limit: 2000
+    transforms: &target [{<<: *turn, degrees: [45, 45]}, *normalize]
+  test: {type: fashion_mnist, split: test, transforms: *target}
 
 test: {dataset: test}

@@ -1,8 +1,8 @@
-# Self-training straight on the target: as many rounds as gradual.yaml, all at 60 degrees.
+# Self-training straight on the target: as many rounds as gradual.yaml, all at 45 degrees.
 extends: gradual.yaml
 output: runs/fashion_mnist/rotated/direct
 
 stages:
   - name: adapt
-    repeat: 6
-    train: {dataset: turned60}
+    repeat: 8
+    train: {dataset: turned45}

@@ -4,24 +4,24 @@ extends: source_only.yaml
 output: runs/fashion_mnist/rotated/gift
 
 models:
-  teacher: {type: resnet8}
-  anchor: {type: resnet8}
+  teacher: {type: convnet, channels: [16, 32], hidden: [64], dropout: 0.5}
+  anchor: {type: convnet, channels: [16, 32], hidden: [64], dropout: 0.5}
 
 stages:
   - name: adapt
-    repeat: 6
+    repeat: 8
     epochs: 2
-    train: {dataset: upright, unlabelled: turned60, batch_size: 64}
+    train: {dataset: upright, unlabelled: turned45, batch_size: 64}
     models:
       teacher: {copy_from: student}
       anchor: {copy_from: {model: student, once: true}}
     inputs:
       mixed:
         type: interpolation
-        layer: layer1
-        share: {type: linear, from: 0.2, to: 1, rounds: 5}
+        layer: features.0
+        share: {type: linear, from: 0.2, to: 1, rounds: 7}
     losses:
       guesses: {type: pseudo_labels, input: student(mixed), target: teacher(mixed), quantile: 0.3}
       anchor: {type: parameter_distance, input: student, target: anchor, weight: 0.001}
-    optimizer: {type: sgd, lr: 0.02, momentum: 0.9, weight_decay: 5e-4}
+    optimizer: {type: sgd, lr: 0.05, momentum: 0.9, weight_decay: 5e-4}
     scheduler: {type: cosine}
