@@ -38,9 +38,9 @@ def require_whole_steps(run: Path) -> None:
 
 
 def epoch_samples(run: Path) -> int:
-    """Of the last stage. Only its plan in the log has the datasets' sizes."""
+    """Of the last stage. Only its plan in the log has the sizes. Two datasets are drawn in pairs."""
     *_, data = re.findall(r"^  data .*", (run / "train.log").read_text(), re.MULTILINE)
-    return sum(int(count) for count in re.findall(r"\((\d+) samples?\)", data))
+    return max(int(count) for count in re.findall(r"\((\d+) samples?\)", data))
 
 
 def seconds_per_epoch(run: Path) -> float:
