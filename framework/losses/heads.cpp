@@ -30,8 +30,8 @@ HookedPair Heads::as_maps(HookedPair pair) const {
 
 HookedPair Heads::as_equal_maps(HookedPair pair) const {
   const auto [input, target] = as_maps(pair);
-  const Shape from_input = grid_of(input.info(), input.recorder->example());
-  const Shape from_target = grid_of(target.info(), input.recorder->example());
+  const Shape from_input = grid_of(input);
+  const Shape from_target = grid_of(target);
   const Shape size{std::min(from_input[0], from_target[0]), std::min(from_input[1], from_target[1])};
   return {run("input_size", resizing(from_input, size), {input}),
           run("target_size", resizing(from_target, size), {target})};

@@ -7,10 +7,6 @@
 namespace retort {
 namespace {
 
-bool has_class_labels(const LossPair& pair) {
-  return pair.target_is_labels && !at::isFloatingType(pair.target.dtype);
-}
-
 // The real tokens, or an undefined tensor where all count.
 at::Tensor token_mask(const LossPair& pair, const NamedTensors& batch) {
   const std::string& entry = pair.input.mask.empty() ? pair.target.mask : pair.input.mask;
@@ -50,6 +46,13 @@ void LossPair::require_class_scores(const std::string& loss, int64_t fewest_clas
     throw Mistake(fmt::format("{} needs {} classes or more, and is degenerate on {}", loss, fewest_classes,
                               input.channels()),
                   "`kd` works on two");
+  }
+}
+
+void LossPair::require_several_pixels(const std::string& loss) const {
+  if (input.shape[2] * input.shape[3] < 2) {
+    throw Mistake(fmt::format("{} needs maps of two pixels or more, since it is constant on one", loss),
+                  "name values from before the pooling");
   }
 }
 
@@ -139,7 +142,7 @@ at::Tensor Loss::denominator(const at::Tensor& total_count) const {
 
 at::Tensor Loss::position_counts(const LossPair& pair, const NamedTensors& batch) const {
   const at::Tensor mask = token_mask(pair, batch);
-  if (has_class_labels(pair)) {
+  if (goes_by_labels(pair)) {
     return label_counts(blank_padding(batch_entry(batch, "labels"), mask));
   }
   const at::Tensor samples = batch_entry(batch, "inputs");

@@ -26,6 +26,7 @@ struct LossPair {
   // Each throws a Mistake unless it holds.
   void require_same_shape() const;
   void require_class_scores(const std::string& loss, int64_t fewest_classes = 2) const;
+  void require_several_pixels(const std::string& loss) const;
   void require_no_padding(const std::string& loss) const;
   // That the batch has a class for each row of the input.
   void require_class_labels(const std::string& loss) const;
@@ -88,6 +89,10 @@ class Loss : public Component {
   virtual at::Tensor unreduced(const LossPair& pair, const at::Tensor& input, const at::Tensor& target,
                                const LossCall& call) const = 0;
 
+  // Whether it counts the positions that have a class label, and not all of them.
+  virtual bool goes_by_labels(const LossPair& pair) const {
+    return pair.target_is_labels && !at::isFloatingType(pair.target.dtype);
+  }
   // How much each class label counts in the denominator.
   virtual at::Tensor label_counts(const at::Tensor& labels) const { return labels != kIgnoredLabel; }
 

@@ -18,7 +18,7 @@ int64_t WidthAdaptation::width() const {
 
 Mistake like_is_out_of_reach(const Adaptation& adaptation) {
   return {adaptation.like->where, "`like` sizes a stage's adaptation, and not a layer of a stack",
-          fmt::format("give '{}'", adaptation.size_key())};
+          fmt::format("give '{}'", adaptation.size_keys().front())};
 }
 
 void declare_pair(Keys& keys, std::string_view name, Shape& pair, int64_t minimum, std::string_view help) {

@@ -18,9 +18,9 @@ class Adaptation : public Component {
   // Makes the module, sized for `value`.
   virtual std::shared_ptr<Module> build(Value value) const = 0;
 
-  // For one that takes `like`: the key that this value decides unless it is given, and how.
-  virtual std::string size_key() const { return {}; }
-  virtual void size_like(const ValueInfo& /*wanted*/) {}
+  // For one that takes `like`: the keys that this value decides unless the first is given, and how.
+  virtual std::vector<std::string> size_keys() const { return {}; }
+  virtual void size_like(Value /*wanted*/) {}
 
   std::optional<Located<std::string>> input;
   std::optional<Located<std::string>> like;
@@ -34,8 +34,8 @@ class WidthAdaptation : public Adaptation {
  public:
   explicit WidthAdaptation(std::string width_key = "out_channels") : width_key_(std::move(width_key)) {}
 
-  std::string size_key() const final { return width_key_; }
-  void size_like(const ValueInfo& wanted) final { width_ = wanted.channels(); }
+  std::vector<std::string> size_keys() const final { return {width_key_}; }
+  void size_like(Value wanted) final { width_ = wanted.info().channels(); }
 
  protected:
   // `is_implied` if some other key has decided it.

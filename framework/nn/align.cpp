@@ -1,5 +1,4 @@
 #include "nn/adaptation.h"
-#include "nn/recorder.h"
 #include "nn/reshaping.h"
 #include "nn/same_size_convolution.h"
 #include "nn/simple_layers.h"
@@ -19,19 +18,28 @@ std::shared_ptr<Module> to_tokens(int64_t count) {
 class Align : public Adaptation {
   void declare_own(Keys& keys) override {
     keys.optional("shape", shape_, "a sample's output, as [C], [T, C] or [C, H, W]").at_least(1);
+    keys.optional("grid", grid_, "the rows and columns of the patches among those tokens")
+        .at_least(1)
+        .length(2);
     keys.optional("like", like,
                   "a value, such as teacher.layer2, whose shape the output has unless that is given");
     keys.check(like || !shape_.empty(), "shape", "give 'shape' or 'like'");
     keys.check(shape_.size() <= 3, "shape", "expected [C], [T, C] or [C, H, W]");
+    keys.check(grid_.empty() || (shape_.size() == 2 && grid_.front() <= shape_[0] / grid_.back()), "grid",
+               "it goes with a 'shape' of [T, C], and has at most T patches");
   }
 
-  std::string size_key() const override { return "shape"; }
+  std::vector<std::string> size_keys() const override { return {"shape", "grid"}; }
 
-  void size_like(const ValueInfo& wanted) override {
-    if (!std::ranges::contains(kAxes, wanted.axes)) {
-      throw Mistake(fmt::format("a value of shape {} holds no features", wanted.shape_text()));
+  void size_like(Value wanted) override {
+    const ValueInfo info = wanted.info();
+    if (info.axes != "NC" && info.axes != "NTC" && info.axes != "NCHW") {
+      throw Mistake(fmt::format("a value of shape {} holds no features", info.shape_text()));
     }
-    shape_.assign(wanted.shape.begin() + 1, wanted.shape.end());
+    shape_.assign(info.shape.begin() + 1, info.shape.end());
+    if (info.axes == "NTC") {
+      Mistakes().attempt({}, [&] { grid_ = grid_of(wanted); });  // A text's tokens have none.
+    }
   }
 
   std::shared_ptr<Module> build(Value value) const override {
@@ -39,29 +47,31 @@ class Align : public Adaptation {
       throw like_is_out_of_reach(*this);
     }
     const ValueInfo given = value.info();
-    ValueInfo wanted{{given.shape.front()}, given.dtype, std::string(kAxes.at(shape_.size() - 1)), {}};
-    wanted.shape.append_range(shape_);
+    const bool makes_tokens = shape_.size() == 2;
+    const int64_t width = makes_tokens ? shape_[1] : shape_[0];
     auto steps = std::make_shared<Sequential>("Align");
-    if (wanted.axes == "NC") {
+    if (shape_.size() == 1) {
       steps->adopt("pool", mean_pooling());
     }
-    if (wanted.axes == "NC" || (wanted.axes == "NTC" && given.axes == "NTC" && given.shape[1] == shape_[0])) {
-      steps->add<Linear>("project", given.channels(), wanted.channels());
+    if (shape_.size() == 1 || (makes_tokens && given.axes == "NTC" && given.shape[1] == shape_[0])) {
+      steps->add<Linear>("project", given.channels(), width);
       return steps;
     }
-    const NamedTensors& example = value.recorder->example();
+    if (makes_tokens && grid_.empty()) {
+      throw Mistake(fmt::format("nothing says how {} is to become {} tokens", given.shape_text(), shape_[0]),
+                    "`grid` does, if they are patches of an image");
+    }
     steps->adopt("grid", to_feature_map(value));
-    steps->adopt("resize", resizing(grid_of(given, example), grid_of(wanted, example)));
-    steps->add<Conv2d>("project", same_size(given.channels(), wanted.channels(), 1, /*bias=*/true));
-    if (wanted.axes == "NTC") {
+    steps->adopt("resize", resizing(grid_of(value), makes_tokens ? grid_ : Shape{shape_[1], shape_[2]}));
+    steps->add<Conv2d>("project", same_size(given.channels(), width, 1, /*bias=*/true));
+    if (makes_tokens) {
       steps->adopt("tokens", to_tokens(shape_[0]));
     }
     return steps;
   }
 
-  static constexpr std::array<std::string_view, 3> kAxes{"NC", "NTC", "NCHW"};
-
   Shape shape_;
+  Shape grid_;
 };
 
 }  // namespace

@@ -37,25 +37,48 @@ class MeanPooling : public Module {
   }
 };
 
+// The map that tokens were cut from: the nearest that they are computed from, or else the batch's images.
+Shape image_behind(Value tokens) {
+  const std::vector<Node>& nodes = tokens.recorder->graph().nodes;
+  const Node* node = &nodes[tokens.id];
+  while (node->info.axes != "NCHW" && !node->inputs.empty()) {
+    node = &nodes[node->inputs.front()];
+  }
+  return node->info.axes == "NCHW" ? node->info.shape : tokens.recorder->example().at("inputs").sizes().vec();
+}
+
+// The finest grid of square patches that has no more of them than there are tokens.
+Shape token_grid(int64_t tokens, int64_t height, int64_t width) {
+  constexpr int64_t kMostClassTokens = 8;
+  const auto fits = [&](const Shape& grid) {
+    return grid[0] * grid[1] <= tokens && tokens - grid[0] * grid[1] <= kMostClassTokens;
+  };
+  for (int64_t patch = 1; patch <= std::min(height, width); ++patch) {
+    if (const Shape grid{height / patch, width / patch}; fits(grid)) {
+      return grid;
+    }
+  }
+  throw Mistake(
+      fmt::format("{} tokens form no grid of square patches on {}x{} pixels", tokens, height, width));
+}
+
 }  // namespace
 
-Shape grid_of(const ValueInfo& value, const NamedTensors& example) {
-  if (value.axes == "NCHW" || value.axes == "NC") {
-    return value.axes == "NC" ? Shape{1, 1} : Shape{value.shape[2], value.shape[3]};
+Shape grid_of(Value value) {
+  const ValueInfo info = value.info();
+  if (info.axes == "NCHW" || info.axes == "NC") {
+    return info.axes == "NC" ? Shape{1, 1} : Shape{info.shape[2], info.shape[3]};
   }
-  const at::Tensor& images = example.at("inputs");
-  if (value.axes != "NTC" || images.dim() != 4) {
+  const Shape image = image_behind(value);
+  if (info.axes != "NTC" || image.size() != 4) {
     throw Mistake(fmt::format("a value of shape {} is neither a feature map nor an image's patch tokens",
-                              value.shape_text()));
+                              info.shape_text()));
   }
-  // The grid has the image's proportions.
-  const double aspect = static_cast<double>(images.size(2)) / images.size(3);
-  const auto height = std::max<int64_t>(1, std::sqrt(value.shape[1] * aspect + 0.5));
-  return {height, std::max<int64_t>(1, std::llround(height / aspect))};
+  return token_grid(info.shape[1], image[2], image[3]);
 }
 
 std::shared_ptr<Module> to_feature_map(Value value) {
-  const Shape grid = grid_of(value.info(), value.recorder->example());
+  const Shape grid = grid_of(value);
   if (value.info().axes == "NCHW") {
     return std::make_shared<Sequential>();
   }

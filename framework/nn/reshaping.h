@@ -8,7 +8,7 @@ namespace retort {
 
 // The height and width of the grid that a value's pixels or patch tokens form; 1 by 1 for a vector. Tokens
 // before the grid's are class tokens. Any other value is a Mistake.
-Shape grid_of(const ValueInfo& value, const NamedTensors& example);
+Shape grid_of(Value value);
 
 // Makes [N, C, H, W] of `value`, and leaves class tokens out.
 std::shared_ptr<Module> to_feature_map(Value value);

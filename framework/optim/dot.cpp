@@ -19,7 +19,6 @@ class Dot : public UpdateRule {
     if (settings.skips.item<bool>()) {
       return;
     }
-    const double momentum = settings.momentum.value_or(momentum_);
     const double rate = settings.lr;
     const double sign = maximize ? -1 : 1;
     const auto descend = [&](const UpdateBatch& part, const char* buffer, at::TensorList gradients,
@@ -31,12 +30,12 @@ class Dot : public UpdateRule {
       at::_foreach_add_(part.values(), velocities, -rate);
     };
     if (const UpdateBatch plain = batch.having_gradient_part(false); !plain.empty()) {
-      descend(plain, "momentum_buffer", plain.gradients(), momentum, settings.weight_decay);
+      descend(plain, "momentum_buffer", plain.gradients(), momentum_, settings.weight_decay);
     }
     if (const UpdateBatch split = batch.having_gradient_part(true); !split.empty()) {
       at::_foreach_sub_(split.gradients(), split.gradient_parts());
-      descend(split, "momentum_buffer", split.gradients(), momentum - delta_, settings.weight_decay);
-      descend(split, "distillation_momentum_buffer", split.gradient_parts(), momentum + delta_, 0);
+      descend(split, "momentum_buffer", split.gradients(), momentum_ - delta_, settings.weight_decay);
+      descend(split, "distillation_momentum_buffer", split.gradient_parts(), momentum_ + delta_, 0);
     }
   }
 

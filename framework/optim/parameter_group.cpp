@@ -36,6 +36,10 @@ void ParameterGroup::start_schedule(const std::shared_ptr<Scheduler>& stage_sche
   }
   schedule_ = RateSchedule(settings_.scheduler ? settings_.scheduler : inherited, horizon, settings_.rule->lr,
                            rate_multiplier_);
+  if (schedule_.momentum() && !settings_.rule->separate_losses().empty()) {
+    throw Mistake(fmt::format("{} has two momenta, which a scheduler cannot cycle", optimizer_->type),
+                  "give it `cycle_momentum: false`");
+  }
 }
 
 void ParameterGroup::send_rate(c10::Device gpu) {

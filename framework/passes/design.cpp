@@ -31,7 +31,8 @@ void check_declaration(const Model& model, const Named<std::shared_ptr<Adaptatio
   for (const Difference& change :
        differences(resolved_keys(*earlier->second), resolved_keys(*declared.value))) {
     const bool is_sized_another_way =
-        (change.path == "like" || change.path == declared.value->size_key()) && !change.is_replaced;
+        (change.path == "like" || std::ranges::contains(declared.value->size_keys(), change.path)) &&
+        !change.is_replaced;
     if (change.path != "input" && !is_sized_another_way) {
       throw Mistake(declared.where,
                     fmt::format("an earlier stage made '{}' with {} {}, not {}", declared.name, change.path,
@@ -208,8 +209,8 @@ Value Design::value_near(Model& model, const std::string& adaptation_name, const
 Value Design::run_adaptation(Model& model, const std::string& name, Value input) {
   const std::shared_ptr<Adaptation> config = adaptation(model, name);
   try {
-    if (config->like && resolved_keys(*config).find(config->size_key()) == nullptr) {
-      config->size_like(value_near(model, name, *config->like).info());
+    if (config->like && resolved_keys(*config).find(config->size_keys().front()) == nullptr) {
+      config->size_like(value_near(model, name, *config->like));
     }
     if (!has_child(*model.adaptations, name)) {
       check_hides_no_output(recorder_.graph(), model, name);

@@ -163,6 +163,40 @@ void describe_models(ConfigNode& tree, const Checkpoint* resumed) {
   mistakes.raise();
 }
 
+// The model whose whole weights a stage gives this one, if any.
+std::string original_of(const StageModelConfig& settings) {
+  if (settings.average_of) {
+    return settings.average_of->model.value;
+  }
+  return settings.copy_from && settings.copy_from->modules.empty() ? settings.copy_from->model.value : "";
+}
+
+// A copy must see the images as its original does, unless it has wishes of its own or the run began without.
+void pass_preprocessing_to_copies(ConfigNode& tree, const Checkpoint* resumed) {
+  const std::array keys{"preprocessing", "default_preprocessing"};
+  const auto has_any = [&](const ConfigNode& model) {
+    return std::ranges::any_of(keys, [&](const char* key) { return model.find(key) != nullptr; });
+  };
+  const ConfigNode earlier = resumed != nullptr ? *resumed->config().find("models") : ConfigNode::map();
+  for (const StageConfig& stage : read_experiment_config(tree).stages) {
+    for (const auto& [name, settings, where] : stage.models) {
+      ConfigNode* copy = tree.find("models")->find(name);
+      const ConfigNode* original = tree.find("models")->find(original_of(settings));
+      if (copy == nullptr || original == nullptr || has_any(*copy) || !has_any(*original) ||
+          (earlier.find(name) != nullptr && !has_any(*earlier.find(name)))) {
+        continue;
+      }
+      ConfigNode completed = expand_shorthand(*copy, "type");
+      for (const char* key : keys) {
+        if (const ConfigNode* value = original->find(key)) {
+          completed.set(key, *value);
+        }
+      }
+      tree.find("models")->set(name, completed);
+    }
+  }
+}
+
 void frame_photos(ConfigNode& tree, const std::string& favoured) {
   const ExperimentConfig config = read_experiment_config(tree);
   Preprocessing chosen;
@@ -193,7 +227,9 @@ void frame_photos(ConfigNode& tree, const std::string& favoured) {
 ConfigNode complete_config(const ConfigNode& given, const Checkpoint* resumed, const std::string& model) {
   ConfigNode tree = inherit_from_parent(expand_rounds(given), resumed);
   describe_models(tree, resumed);
+  pass_preprocessing_to_copies(tree, resumed);
   frame_photos(tree, model);
+  check_schedules_by_round(tree);
   return tree;
 }
 

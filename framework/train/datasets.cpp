@@ -30,17 +30,23 @@ void Datasets::prefer_classes(const std::vector<std::string>& names, bool is_bin
   is_preference_binding_ = is_binding;
 }
 
-std::shared_ptr<Dataset> Datasets::load(const Located<std::string>& name) {
+std::shared_ptr<Dataset> Datasets::load_inputs(const Located<std::string>& name) {
   const std::shared_ptr<Dataset> dataset = require_named(declared_, "dataset", name).value;
-  if (!loaded_.contains(name.value)) {
-    dataset->load();
+  dataset->load();
+  return loaded_[name.value] = dataset;
+}
+
+std::shared_ptr<Dataset> Datasets::load(const Located<std::string>& name) {
+  const std::shared_ptr<Dataset> dataset = load_inputs(name);
+  if (!numbered_.contains(name.value)) {
     try {
       number_classes(name.value, *dataset);
     } catch (const Mistake& mistake) {
       throw mistake.at(dataset->where);
     }
+    numbered_.insert(name.value);
   }
-  return loaded_[name.value] = dataset;
+  return dataset;
 }
 
 void Datasets::number_classes(const std::string& name, Dataset& dataset) {

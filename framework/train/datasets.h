@@ -17,6 +17,8 @@ class Datasets {
   void prefer_classes(const std::vector<std::string>& names, bool is_binding);
 
   std::shared_ptr<Dataset> load(const Located<std::string>& name);
+  // For one whose labels play no part, and so need not fit those of the others.
+  std::shared_ptr<Dataset> load_inputs(const Located<std::string>& name);
   EvaluationData for_scoring(const TestConfig& config, int64_t default_batch_size);
 
   const std::map<std::string, std::shared_ptr<Dataset>>& loaded() const { return loaded_; }
@@ -26,6 +28,7 @@ class Datasets {
 
   NamedList<std::shared_ptr<Dataset>> declared_;
   std::map<std::string, std::shared_ptr<Dataset>> loaded_;
+  std::set<std::string> numbered_;
   // For each dataset that is only scored on, the one that is trained on.
   std::map<std::string, Located<std::string>> training_data_;
   std::vector<std::string> preferred_order_;

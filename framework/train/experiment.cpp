@@ -25,7 +25,8 @@ void load_datasets(const ExperimentConfig& config, Datasets& datasets) {
     load(stage.train);
     load(stage.validate);
     if (stage.train && stage.train->unlabelled) {
-      mistakes.attempt(stage.train->unlabelled->where, [&] { datasets.load(*stage.train->unlabelled); });
+      mistakes.attempt(stage.train->unlabelled->where,
+                       [&] { datasets.load_inputs(*stage.train->unlabelled); });
     }
   }
   load(config.test);

@@ -131,7 +131,11 @@ LearnerResult LearnerStep::finish(const at::Tensor& outcome_on_host, bool ends_e
   if (is_sound && scaler_) {
     scaler_->update(result.applied);
   }
-  result.changed_weights() ? loss_memory_.commit() : statistics_.roll_back();
+  if (result.changed_weights()) {
+    loss_memory_.commit();
+  } else {
+    statistics_.roll_back();
+  }
   if (ends_epoch) {
     optimizers_.end_epoch();
   }

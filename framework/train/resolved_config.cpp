@@ -84,14 +84,13 @@ void record_inferred_sizes(ConfigNode& resolved, const ExperimentConfig& config)
   for (auto&& [stage, entry] : std::views::zip(config.stages, resolved.find("stages")->children)) {
     for (const auto& model : stage.models) {
       for (const auto& [name, adaptation, where] : model.value.redesign.adaptations) {
-        if (adaptation->like) {
-          ConfigNode size = *resolved_keys(*adaptation).find(adaptation->size_key());
-          size.where = where;
-          entry.find("models")
-              ->find(model.name)
-              ->find("adaptations")
-              ->find(name)
-              ->set(adaptation->size_key(), size);
+        ConfigNode& declared = *entry.find("models")->find(model.name)->find("adaptations")->find(name);
+        for (ConfigNode key :
+             adaptation->like ? resolved_keys(*adaptation).children : std::vector<ConfigNode>{}) {
+          if (std::ranges::contains(adaptation->size_keys(), key.key)) {
+            key.where = where;
+            declared.set(key.key, key);
+          }
         }
       }
     }

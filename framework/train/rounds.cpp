@@ -13,6 +13,11 @@ constexpr size_t kMostRounds = 200;
 
 bool is_given(const ConfigNode* node) { return node != nullptr && !node->is_null(); }
 
+std::vector<ConfigNode> stages_in(const ConfigNode& tree) {
+  const ConfigNode* stages = tree.find("stages");
+  return is_given(stages) ? read_as<std::vector<ConfigNode>>(*stages) : std::vector<ConfigNode>{};
+}
+
 RepeatConfig read_repeat(const ConfigNode& node) {
   ConfigNode listed = map_of({{"datasets", node}});
   listed.where = node.where;
@@ -64,6 +69,13 @@ ConfigNode effective_train(const ConfigNode& stage, const ConfigNode& earlier) {
   return train.is_map() && train.find("dataset") == nullptr ? merge(earlier, train) : train;
 }
 
+void refuse_schedules_by_round(const ConfigNode& node) {
+  if (is_given(node.find("rounds")) && is_given(node.find("from"))) {
+    throw Mistake(node.find("rounds")->where, "this stage has no `repeat`, and so no rounds");
+  }
+  std::ranges::for_each(node.children, refuse_schedules_by_round);
+}
+
 size_t count_values(const ConfigNode& node) {
   return std::ranges::fold_left(node.children | std::views::transform(count_values), size_t{1}, std::plus());
 }
@@ -93,12 +105,11 @@ void RepeatConfig::declare(Keys& keys) {
 }
 
 ConfigNode expand_rounds(ConfigNode tree) {
-  ConfigNode* stages = tree.find("stages");
-  const std::vector<ConfigNode> given =
-      is_given(stages) ? read_as<std::vector<ConfigNode>>(*stages) : std::vector<ConfigNode>{};
+  const std::vector<ConfigNode> given = stages_in(tree);
   if (std::ranges::none_of(given, [](const ConfigNode& stage) { return is_given(stage.find("repeat")); })) {
     return tree;
   }
+  ConfigNode* stages = tree.find("stages");
   stages->kind = ConfigNode::Kind::kList;
   stages->children.clear();
   ConfigNode train = ConfigNode::map();
@@ -121,6 +132,14 @@ ConfigNode expand_rounds(ConfigNode tree) {
     train = effective_train(stages->children.back(), train);
   }
   return tree;
+}
+
+void check_schedules_by_round(const ConfigNode& expanded) {
+  for (const ConfigNode& stage : stages_in(expanded)) {
+    if (!is_given(stage.find("round"))) {
+      refuse_schedules_by_round(stage);
+    }
+  }
 }
 
 }  // namespace retort

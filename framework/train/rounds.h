@@ -20,4 +20,7 @@ struct RepeatConfig {
 // else needs to know of rounds.
 ConfigNode expand_rounds(ConfigNode tree);
 
+// Refuses a schedule over `rounds` in a stage that has none, where it would stay at its first value.
+void check_schedules_by_round(const ConfigNode& expanded);
+
 }  // namespace retort

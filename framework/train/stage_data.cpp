@@ -2,19 +2,35 @@
 
 #include "core/arithmetic.h"
 #include "data/augmentations/mixed_dataset.h"
+#include "data/normalization.h"
 #include "data/paired_dataset.h"
 #include "nn/norm_layers.h"
 
 namespace retort {
 namespace {
 
+// A model's preprocessing is made for the labelled samples, and must fit the others too.
+void check_alike(const Dataset& labelled, const Dataset& unlabelled) {
+  const auto shape_of = [](const Dataset& dataset) {
+    return example_batch(dataset).at("inputs").sizes().slice(1).vec();
+  };
+  if (shape_of(labelled) != shape_of(unlabelled)) {
+    throw Mistake(fmt::format("its samples have shape {}, but those of the stage's `dataset` have {}",
+                              shape_of(unlabelled), shape_of(labelled)));
+  }
+  if (normalization_of(labelled) != normalization_of(unlabelled)) {
+    throw Mistake("it must have the same `normalize` as the stage's `dataset`");
+  }
+  if (mixes(unlabelled)) {
+    throw Mistake("only the stage's `dataset` may have mixup or cutmix");
+  }
+}
+
 std::shared_ptr<Dataset> with_unlabelled(std::shared_ptr<Dataset> labelled, const Located<std::string>& name,
                                          Datasets& datasets) {
   try {
-    if (mixes(*datasets.load(name))) {
-      throw Mistake("only the stage's `dataset` may have mixup or cutmix");
-    }
-    return paired(std::move(labelled), datasets.load(name), kUnlabelled);
+    check_alike(*labelled, *datasets.load_inputs(name));
+    return paired(std::move(labelled), datasets.load_inputs(name), kUnlabelled);
   } catch (const Mistake& mistake) {
     throw mistake.at(name.where);
   }
@@ -37,7 +53,7 @@ StageData stage_data(const StageConfig& config, Datasets& datasets, int64_t plan
   data.labelled = drawn;
   if (train.unlabelled) {
     data.unlabelled_name = train.unlabelled->value;
-    data.unlabelled = datasets.load(*train.unlabelled);
+    data.unlabelled = datasets.load_inputs(*train.unlabelled);
     drawn = with_unlabelled(drawn, *train.unlabelled, datasets);
   }
   data.dataset = with_mixing(drawn, count);

@@ -50,7 +50,10 @@ void check_same_trainable(const Stage& stage, const Stage& previous, const Locat
   if (!added.empty() || !dropped.empty()) {
     throw Mistake(
         where,
-        fmt::format("this stage needs its own `optimizer`: it does not train what '{}' did", previous.name),
+        fmt::format("{}: it does not train what '{}' did",
+                    stage.rounds_done > 0 ? "a round needs its own `optimizer`, without `keep_optimizer`"
+                                          : "this stage needs its own `optimizer`",
+                    previous.name),
         added.empty() ? "no longer trained: " + list_some(dropped) : "in no optimizer: " + list_some(added));
   }
 }

@@ -32,6 +32,9 @@ void redraw(Model& model, RandomKey key, const Execution& execution) {
 StageStart::StageStart(const StageConfig& config, const Models& models, Provenance& provenance)
     : stage_(config.name) {
   const Provenance before = provenance;
+  const auto is_redesigned = [&](const std::string& model) {
+    return !config.settings_of(model).redesign.sequential.empty();
+  };
   for (const auto& [name, settings, where] : config.models) {
     Model& model = require_model(models, name, where);
     if (settings.reinitialize && as_opaque(*model.root) != nullptr) {
@@ -60,8 +63,19 @@ StageStart::StageStart(const StageConfig& config, const Models& models, Provenan
       }
       plan_.push_back(fmt::format("{} copies {} tensors from {}", name, copy.into.size(), source.value));
       sources_[name] = source.value;
+      if (settings.copy_from->modules.empty() && is_redesigned(source.value) && !is_redesigned(name)) {
+        log_warning(Mistake(source.where, fmt::format("{} gets the plain {}, without this stage's redesign",
+                                                      name, source.value))
+                        .what());
+      }
     }
     if (const std::optional<AverageConfig>& average = settings.average_of) {
+      if (is_redesigned(average->model.value)) {
+        throw Mistake(
+            average->model.where,
+            fmt::format("{} is redesigned in this stage, and an average would be of the plain model",
+                        average->model.value));
+      }
       first_averages_.push_back(plan_copy(model, {average->model, {}}, models, before, provenance));
       averages_.push_back({&model, &require_model(models, average->model.value), *average});
       sources_[name] = average->model.value;

@@ -4,6 +4,7 @@
 #include "core/profile.h"
 #include "core/stop_signal.h"
 #include "core/streams.h"
+#include "core/text.h"
 #include "weights/loading.h"
 
 namespace retort {
@@ -25,6 +26,20 @@ NamedTensors refit_schedules(NamedTensors saved, const NamedTensors& wanted) {
     saved.emplace(name, positions.contains(counter(name)) ? positions.at(counter(name)) : fresh);
   }
   return saved;
+}
+
+// A fork may change the losses, but nothing could stand in for the saved tensors of one.
+void check_same_tensors(const NamedTensors& saved, const NamedTensors& wanted) {
+  for (const auto& [tensors, others] : {std::pair(&saved, &wanted), std::pair(&wanted, &saved)}) {
+    for (const auto& [name, tensor] : *tensors) {
+      if (!others->contains(name) || others->at(name).sizes() != tensor.sizes()) {
+        throw Mistake(fmt::format("the loss '{}' has tensors of its own, and so cannot be added, removed or "
+                                  "resized within a stage",
+                                  split(name, '.').front()),
+                      "end the stage here, and make the change in a new one");
+      }
+    }
+  }
 }
 
 CutGraph cut_for(const std::vector<Learner>& learners, const Objective& objective, const Graph& graph) {
@@ -204,6 +219,7 @@ NamedTensors TrainingStep::state() const {
 
 void TrainingStep::restore(const NamedTensors& state) {
   const at::NoGradGuard no_gradients;
+  check_same_tensors(strip_prefix(state, "losses"), stage_.objective->state());
   stage_.optimizers->restore(refit_schedules(strip_prefix(state, "optimizers"), stage_.optimizers->state()));
   copy_tensors(strip_prefix(state, "losses"), stage_.objective->state());
   for (LearnerStep& learner : learners_) {

@@ -55,13 +55,43 @@ std::vector<std::pair<std::string, Formula>> formulas() {
        [](X x, State state) {
          return normalized(x.flatten(1).mm(state.at("1.weight").t()) + state.at("1.bias"), {1});
        }},
+      {"align, shape: [5, 3, 2]",
+       [](X x, State state) {
+         return at::conv2d(x.view({3, 4, 3, 2, 2, 3}).mean({3, 5}), state.at("project.weight"),
+                           state.at("project.bias"));
+       }},
+      {"align, shape: [5]",
+       [](X x, State state) {
+         return at::linear(x.mean({2, 3}), state.at("project.weight"), state.at("project.bias"));
+       }},
+      {"align, shape: [37, 5], grid: [6, 6]",
+       [](X x, State state) {
+         const at::Tensor patches =
+             at::linear(x.flatten(2).mT(), state.at("project.weight").flatten(1), state.at("project.bias"));
+         return at::cat({patches.mean(1, true), patches}, 1);
+       }},
+      {"factor_coder, rate: 0.5",
+       [](X x, State state) {
+         at::Tensor y = x;
+         for (const char* name : {"layers.0.weight", "layers.3.weight", "layers.6.weight"}) {
+           y = normalized(at::conv2d(y, state.at(name), {}, 1, 1), {0, 2, 3});
+           y = at::maximum(y, 0.1 * y);
+         }
+         return y.view({3, 2, 6, 6});
+       }},
+      {"projection_head",
+       [](X x, State state) {
+         const at::Tensor hidden =
+             at::linear(x.mean({2, 3}), state.at("hidden.weight"), state.at("hidden.bias"));
+         return at::linear(hidden.relu(), state.at("out.weight"), state.at("out.bias"));
+       }},
       {"sequential, layers: [flatten, batch_norm]", [](X x, State) { return normalized(x.flatten(1), {0}); }},
   };
 }
 
 TEST(Adaptations, ComputeTheirFormulasOnBothPaths) {
   const NamedTensors batch = image_batch({3, 4, 6, 6});
-  std::string covered;
+  std::string covered = "upright";  // It needs a stage's `inputs`, and is tested with those.
   for (const auto& [keys, formula] : formulas()) {
     for (const bool optimize : {false, true}) {
       TestStage stage = stage_with("type: " + keys, batch);

@@ -1,5 +1,5 @@
 #include "core/text.h"
-#include "tests/train/in_process.h"
+#include "tests/train/reruns.h"
 #include "weights/checkpoint.h"
 #include "weights/safetensors.h"
 
@@ -19,15 +19,7 @@ class Checkpoints : public InProcess {
   // The folder of `run` as a crash would leave it, had that come between the checkpoint of `step` and the
   // next.
   static void crash_copy(int64_t step, const std::string& to) {
-    fs::copy("run", to, fs::copy_options::recursive);
-    for (const char* result : {"summary.txt", "weights"}) {
-      fs::remove_all(fs::path(to) / result);
-    }
-    for (const int64_t later : checkpoint_steps(to)) {
-      if (later > step) {
-        fs::remove_all(fs::path(to) / "checkpoints" / checkpoint_name(later));
-      }
-    }
+    copy_as_of(step, "run", to);
     append_to_file(fs::path(to) / "metrics.jsonl", R"({"event":"tra)");
   }
 

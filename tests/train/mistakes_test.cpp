@@ -1,6 +1,7 @@
 #include "tests/support/scoped_variable.h"
 #include "tests/train/in_process.h"
 #include "train/experiment_config.h"
+#include "train/rounds.h"
 #include "weights/safetensors.h"
 
 namespace retort::testing {
@@ -137,12 +138,12 @@ TEST_F(Mistaken, CommandLines) {
 void misspell_keys(const ConfigNode& root, ConfigNode& node, int& tried) {
   for (ConfigNode& child : node.children) {
     const bool is_chosen =
-        std::ranges::contains(Words{"datasets", "models", "losses", "adaptations"}, node.key);
+        std::ranges::contains(Words{"datasets", "models", "losses", "adaptations", "inputs"}, node.key);
     if (node.is_map() && !is_chosen) {
       child.key += 'x';
       const std::string expected =
           child.key == "typex" ? "'type' is required" : "unknown key '" + child.key + "'";
-      EXPECT_THAT(mistake_from([&] { read_experiment_config(root); }),
+      EXPECT_THAT(mistake_from([&] { read_experiment_config(expand_rounds(root)); }),
                   AllOf(HasSubstr(expected), HasSubstr(".yaml:")));
       child.key.pop_back();
       ++tried;
@@ -159,11 +160,11 @@ TEST(ShippedConfigs, RefuseEveryMisspeltKey) {
   for (const auto& file : fs::recursive_directory_iterator(RETORT_SOURCE_DIR "/configs")) {
     ConfigNode tree = file.is_regular_file() ? load_config(file) : ConfigNode::map();
     tree.erase("sweep");  // Its values are read in their variants.
-    if (tree.find("stages") != nullptr) {
+    if (tree.find("output") != nullptr) {
       // The hub would have to be asked for the type of these.
       std::erase_if(std::ranges::find(tree.children, "models", &ConfigNode::key)->children,
                     [](const ConfigNode& model) { return model.find("type") == nullptr; });
-      EXPECT_EQ(mistake_from([&] { read_experiment_config(tree); }), "no mistake");
+      EXPECT_EQ(mistake_from([&] { read_experiment_config(expand_rounds(tree)); }), "no mistake");
       misspell_keys(tree, tree, tried);
     }
   }

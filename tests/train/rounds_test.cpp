@@ -8,7 +8,7 @@ namespace {
 constexpr const char* kSource = R"(
 datasets:
   near: {type: tensors, path: val.safetensors, labels: false}
-  far: {type: tensors, path: train.safetensors, labels: false, limit: 33, transforms: [{type: normalize, mean: 0.5, std: 2}]}
+  far: {type: tensors, path: train.safetensors, labels: false, limit: 33, transforms: [{type: horizontal_flip, p: 1}]}
 models:
   teacher: {channels: [4, 8], dropout: 0, weights: null}
   anchor: {type: convnet, channels: [4, 8]}

@@ -22,9 +22,12 @@ stages:
         adaptations:
           projection: {type: projection_head, input: fc@input}
           upright: {type: upright, input: student(turned)}
+      teacher:
+        adaptations:
+          upright: {type: upright, input: teacher(turned)}
     losses:
       labels: {input: student.upright, weight: 0.1}
-      soft: {type: kd, input: student.upright, target: teacher, temperature: 4, weight: 0.9}
+      soft: {type: kd, input: student.upright, target: teacher.upright, temperature: 4, weight: 0.9}
       similarities:
         type: sskd_similarity
         input: student(turned).projection

@@ -16,6 +16,8 @@ class AttentionTransfer : public Loss {
 
   HookedPair connect(HookedPair pair, const Heads& heads) override { return heads.as_equal_maps(pair); }
 
+  void prepare(const LossPair& pair) override { pair.require_several_pixels(type); }
+
   at::Tensor unreduced(const LossPair& /*pair*/, const at::Tensor& input, const at::Tensor& target,
                        const LossCall& /*call*/) const override {
     const at::Tensor difference = attention(input) - attention(target);

@@ -11,11 +11,7 @@ class ChannelWise : public SoftenedLoss {
     return heads.with_equal_widths(heads.as_equal_maps(pair));
   }
 
-  void prepare(const LossPair& pair) override {
-    if (pair.input.shape[2] * pair.input.shape[3] < 2) {
-      throw Mistake("cwd needs maps of two pixels or more, since a softmax over one is constant");
-    }
-  }
+  void prepare(const LossPair& pair) override { pair.require_several_pixels(type); }
 
   at::Tensor unreduced(const LossPair& /*pair*/, const at::Tensor& input, const at::Tensor& target,
                        const LossCall& call) const override {

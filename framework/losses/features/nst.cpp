@@ -10,6 +10,8 @@ namespace {
 class NeuronSelectivity : public Loss {
   HookedPair connect(HookedPair pair, const Heads& heads) override { return heads.as_equal_maps(pair); }
 
+  void prepare(const LossPair& pair) override { pair.require_several_pixels(type); }
+
   at::Tensor unreduced(const LossPair& /*pair*/, const at::Tensor& input, const at::Tensor& target,
                        const LossCall& /*call*/) const override {
     const at::Tensor given = unit(input.flatten(2), 2);

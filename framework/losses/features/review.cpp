@@ -1,7 +1,7 @@
+#include "losses/formulas.h"
 #include "losses/loss.h"
 #include "losses/losses.h"
 #include "nn/same_size_convolution.h"
-#include "nn/simple_layers.h"
 
 namespace retort {
 namespace {
@@ -16,25 +16,41 @@ Value run_review_convolution(const Heads& heads, const char* name, Value map, in
   return heads.run(name, with_batch_norm(convolution), {map});
 }
 
-// Mixes a level's features with those of the levels after it, by two weights for each pixel.
-Value fuse_levels(const Heads& heads, Value own, Value deeper) {
-  const auto run = [&](const char* name, const char* type, Function::Body body, const Values& inputs) {
-    return heads.run(name, std::make_shared<Function>(type, std::move(body)), inputs);
-  };
-  const Shape shape = own.info().shape;
-  deeper =
-      run("upsample", "Upsample",
-          [shape](const Tensors& x) { return at::upsample_nearest2d(x[0], {shape[2], shape[3]}); }, {deeper});
-  const Value both =
-      run("join", "Concatenate", [](const Tensors& x) { return at::cat(x, 1); }, {own, deeper});
-  const Value scores =
-      heads.run("attention", std::make_shared<Conv2d>(same_size(2 * shape[1], 2, 1, /*bias=*/true)), {both});
-  const auto mix = [](const Tensors& x) {
-    const Tensors weights = x[2].sigmoid().chunk(2, 1);
-    return at::addcmul(x[0] * weights[0], x[1], weights[1]);
-  };
-  return run("mix", "Fusion", mix, {own, deeper, scores});
-}
+// Mixes a level's features with those of the levels after it, by two weights for each pixel. Those come from
+// a 1x1 convolution over both, and the deeper map is enlarged to the nearest pixel.
+class AttentionFusion : public Layer {
+ public:
+  explicit AttentionFusion(int64_t width)
+      : Layer("AttentionFusion"),
+        weight_(add_parameter("weight", at::empty({2, 2 * width, 1, 1}))),
+        bias_(add_parameter("bias", at::empty({2}))) {}
+
+  void initialize(const at::Generator& generator) override {
+    for (const at::Tensor& tensor : {weight_, bias_}) {
+      draw(tensor, fills::uniform(1 / std::sqrt(weight_.size(1))), generator);
+    }
+  }
+
+  // Where the sizes divide, broadcasting does the enlarging, and no joined or enlarged map is ever made.
+  at::Tensor compute(const Tensors& inputs, const LayerCall& /*call*/) const override {
+    const at::IntArrayRef size = inputs[0].sizes().slice(2);
+    const bool divides = size[0] % inputs[1].size(2) == 0 && size[1] % inputs[1].size(3) == 0;
+    const at::Tensor coarse = divides ? inputs[1] : at::upsample_nearest2d(inputs[1], size);
+    const auto in_blocks = [&](const at::Tensor& map) {
+      return map.permute({0, 2, 3, 1}).unflatten(2, {coarse.size(3), -1}).unflatten(1, {coarse.size(2), -1});
+    };
+    const at::Tensor own = in_blocks(inputs[0]);
+    const at::Tensor deeper = in_blocks(coarse);
+    const Tensors halves = weight_.flatten(1).chunk(2, 1);
+    const Tensors shares =
+        (at::linear(own, halves[0]) + at::linear(deeper, halves[1], bias_)).sigmoid().chunk(2, -1);
+    return at::addcmul(own * shares[0], deeper, shares[1]).flatten(3, 4).flatten(1, 2).permute({0, 3, 1, 2});
+  }
+
+ private:
+  at::Tensor weight_;
+  at::Tensor bias_;
+};
 
 // Chen, Liu, Zhao and Jia (2021). Each of the target's levels teaches the input's same level and all after
 // it.
@@ -47,7 +63,8 @@ class KnowledgeReview : public Loss {
       const auto [input, target] = own.as_maps(pairs[level]);
       const int64_t width = std::min(fused.value_or(input).info().channels(), kWidestFusion);
       const Value narrowed = run_review_convolution(own, "narrow", input, width, 1);
-      fused = fused ? fuse_levels(own, narrowed, *fused) : narrowed;
+      fused = fused ? own.run("attention", std::make_shared<AttentionFusion>(width), {narrowed, *fused})
+                    : narrowed;
       levels[level] = own.part("out").as_equal_maps(
           {run_review_convolution(own, "widen", *fused, target.info().channels(), 3), target});
     }
@@ -58,7 +75,9 @@ class KnowledgeReview : public Loss {
   at::Tensor unreduced(const LossPair& /*pair*/, const at::Tensor& input, const at::Tensor& target,
                        const LossCall& /*call*/) const override {
     const at::Tensor difference = input - target;
-    const auto mean_square = [](const at::Tensor& map) { return (map * map).mean({1, 2, 3}); };
+    const auto mean_square = [](const at::Tensor& map) {
+      return at::linalg_vector_norm(as_rows(map), 2, 1).square() / (map.numel() / map.size(0));
+    };
     at::Tensor total = mean_square(difference);
     double share = 1;
     double shares = 1;

@@ -24,6 +24,8 @@ class DecoupledDistillation : public SoftenedLoss {
     keys.optional("beta", beta_, "the weight of the other classes among themselves").at_least(0);
   }
 
+  bool goes_by_labels(const LossPair& /*pair*/) const override { return true; }
+
   void prepare(const LossPair& pair) override {
     pair.require_class_scores(type, /*fewest_classes=*/3);
     pair.require_class_labels(type);

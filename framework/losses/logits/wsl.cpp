@@ -11,6 +11,8 @@ class WeightedSoftLabels : public SoftenedLoss {
   WeightedSoftLabels() : SoftenedLoss(4) {}
 
  private:
+  bool goes_by_labels(const LossPair& /*pair*/) const override { return true; }
+
   void prepare(const LossPair& pair) override {
     pair.require_class_scores(type);
     pair.require_class_labels(type);

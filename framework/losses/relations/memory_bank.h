@@ -14,7 +14,8 @@ class MemoryBank : public Sequential {
 
   void initialize(const at::Generator& generator) override;
 
-  // The log of the mean of exp(v . row / temperature) over the first rows, for a `v` of unit length.
+  // The log of the mean of exp(v . row / temperature) over the first rows, for a `v` of unit length and equal
+  // entries. At widths of 64 and more, other directions give nearly the same.
   double log_mean_similarity(double temperature) const;
 
   // For each sample: its index, its class, and its two embeddings.

@@ -68,7 +68,7 @@ def dkd(
             rest = torch.arange(len(p)) != label
             binary = kl(torch.stack([p[label], 1 - p[label]]), torch.stack([q[label], 1 - q[label]]))
             terms.append(alpha * binary + beta * kl(p[rest] / (1 - p[label]), q[rest] / (1 - q[label])))
-    return torch.stack(terms).sum() / len(labels) * t**2
+    return torch.stack(terms).mean() * t**2
 
 
 def wsl(_: Heads, student: Tensor, teacher: Tensor, labels: Tensor, t: float = 4) -> Tensor:
