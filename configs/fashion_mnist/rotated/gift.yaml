@@ -20,8 +20,10 @@ stages:
         type: interpolation
         layer: features.0
         share: {type: linear, from: 0.2, to: 1, rounds: 7}
+        concentration: 10
     losses:
+      labels: {type: cross_entropy, input: student, weight: 0.3}
       guesses: {type: pseudo_labels, input: student(mixed), target: teacher(mixed), quantile: 0.3}
       anchor: {type: parameter_distance, input: student, target: anchor, weight: 0.001}
-    optimizer: {type: sgd, lr: 0.05, momentum: 0.9, weight_decay: 5e-4}
+    optimizer: {type: sgd, lr: 0.02, momentum: 0.9, weight_decay: 5e-4}
     scheduler: {type: cosine}
