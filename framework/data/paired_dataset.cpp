@@ -34,8 +34,10 @@ Batch batch_in_laps(const Dataset& dataset, std::span<const int64_t> places, Ran
   Batch batch = laps.front().batch;
   for (auto& [name, tensor] : batch) {
     std::vector<at::Tensor> parts;
-    std::ranges::transform(laps, std::back_inserter(parts),
-                           [&](const Lap& lap) { return lap.batch.at(name); });
+    parts.reserve(laps.size());
+    for (const Lap& lap : laps) {
+      parts.push_back(lap.batch.at(name));
+    }
     tensor = laps.size() > 1 ? at::cat(parts).index_select(0, order) : tensor;
   }
   return batch;

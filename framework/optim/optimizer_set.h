@@ -30,8 +30,11 @@ class OptimizerSet {
   // Returns whether any group follows the scheduler.
   bool reschedule(const std::shared_ptr<Scheduler>& stage_scheduler, Horizon horizon);
 
-  auto groups() const {
+  auto groups() {
     return groups_ | std::views::transform([](const auto& group) -> ParameterGroup& { return *group; });
+  }
+  auto groups() const {
+    return groups_ | std::views::transform([](const auto& group) -> const ParameterGroup& { return *group; });
   }
   std::vector<std::vector<at::Tensor>> tensors_by_optimizer() const;
   // The optimizers that train any of these tensors, to be stepped apart from the others. They keep one state

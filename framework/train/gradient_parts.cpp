@@ -34,7 +34,7 @@ TensorSet reached_by(const Objective& objective, const std::vector<bool>& flags,
 }
 
 std::map<std::vector<bool>, std::vector<OptimizedTensor*>> tensors_to_split(const Objective& objective,
-                                                                            const OptimizerSet& optimizers) {
+                                                                            OptimizerSet& optimizers) {
   std::map<std::vector<bool>, std::vector<OptimizedTensor*>> by_pairs;
   for (ParameterGroup& group : optimizers.groups()) {
     const std::vector<bool> pairs = pairs_named(group.rule().separate_losses(), objective);

@@ -46,8 +46,9 @@ LossCase LossCase::with_features(const std::function<at::Tensor(const at::Tensor
   named.append_range(loss->targets);
   LossCase changed = *this;
   for (auto& [name, tensor] : changed.batch) {
-    if (name != "labels" &&
-        std::ranges::any_of(named, [&](const auto& feature) { return is_within(name, feature.value); })) {
+    if (name != "labels" && std::ranges::any_of(named, [entry = name](const auto& feature) {
+          return is_within(entry, feature.value);
+        })) {
       tensor = change(tensor);
     }
   }

@@ -43,7 +43,7 @@ TEST_F(Methods, WithHeadsOrSecondRunsOnlyRoundInReducedPrecision) {
     succeeds("--overwrite --output exact");
     const double first_loss = records("train", "exact").front()["loss"];
     for (const std::string amp : {"bf16", "fp16"}) {
-      SCOPED_TRACE(name + " in " + amp);
+      SCOPED_TRACE(fmt::format("{} in {}", name, amp));
       succeeds("--overwrite --set amp=" + amp);
       EXPECT_NEAR(records("train").front()["loss"], first_loss, 0.03 * std::abs(first_loss));
       for (const Json& step : records("train")) {
@@ -71,7 +71,8 @@ class MixedFamilies : public InProcess {
     const Side resnet{"type: resnet8", "layer3"};
     for (const auto& [student, teacher] : {std::pair{vit, resnet}, {resnet, vit}}) {
       const std::string keys = fmt::format(
-          fmt::runtime("models: {{" + models + "}}, losses: {{labels: null, soft: {{" + loss + "}}}}"),
+          fmt::runtime(fmt::format("models: {{{{{}}}}}, losses: {{{{labels: null, soft: {{{{{}}}}}}}}}",
+                                   models, loss)),
           student.layer, teacher.layer);
       SCOPED_TRACE(keys);
       configure(

@@ -131,9 +131,9 @@ class Interpolation : public OtherInputs {
 TEST_F(Interpolation, MixesFeaturesOfOneClassOnAScheduleAndRunsBothModelsOn) {
   succeeds();
   for (const auto& [step, share] : {std::pair{1, 0.2}, {2, 0.5}, {3, 0.8}}) {
-    expect_step(step, [&](const NamedTensors& mlp) {
+    expect_step(step, [&, lambda = share](const NamedTensors& mlp) {
       const at::Tensor mixed =
-          (1 - share) * mlp_features(mlp, images) + share * mlp_features(teacher, partners);
+          (1 - lambda) * mlp_features(mlp, images) + lambda * mlp_features(teacher, partners);
       return at::mse_loss(linear_layer(mlp, "fc", mixed), linear_layer(teacher, "fc", mixed).detach());
     });
   }
