@@ -48,7 +48,7 @@ at::Tensor published_weights(int64_t steps, double momentum = 0.9, double delta 
   return at::cat(weights);
 }
 
-void give_gradients(const OptimizerSet& set, int64_t step, double scale = 1) {
+void give_gradients(OptimizerSet& set, int64_t step, double scale = 1) {
   for (ParameterGroup& group : set.groups()) {
     for (OptimizedTensor& tensor : group.tensors()) {
       const at::Tensor task = task_gradient(tensor.name, tensor.value, step);

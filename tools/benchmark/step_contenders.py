@@ -9,7 +9,6 @@ import torch
 
 from . import workload as work
 from .contender import Measurement
-from .cpu import fastest_precision
 from .peer_worker import measure
 from .program import config_options
 from .retort_contender import TimedRun, shipped_config, stage_length
@@ -35,13 +34,13 @@ def model_types(method: Method, workload: work.Workload) -> dict[str, str]:
     return {name: workload.student if model["type"] == usual else workload.teacher for name, model in models.items()}
 
 
-def retort_step(train: Path, method: Method, workload: work.Workload) -> TimedRun:
+def retort_step(train: Path, precision: str, method: Method, workload: work.Workload) -> TimedRun:
     stage = defining_stage(method)
     start = method.steps_before(stage) + workload.warmup_steps
     benchmark = read_config(shipped_config(workload))
     overrides = {
         **{key: benchmark[key] for key in ("cuda_graph", "cuda_kernels")},
-        "amp": "bf16" if fastest_precision(workload.device) == "bf16" else "off",
+        "amp": "bf16" if precision == "bf16" else "off",
         "device": workload.device,
         "log_every": math.gcd(start, workload.steps),
         "teacher_store": "off",

@@ -4,6 +4,8 @@ import argparse
 import statistics
 import sys
 import tempfile
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from .contender import Contender, keep_freed_memory
@@ -25,6 +27,8 @@ HEADER = ["Method", "Retort (ms)", "torchdistill (ms)", "torchdistill / Retort",
 # Warm-up and timed steps. A GPU's are short, and it first has to capture them.
 DEFAULT_STEPS = {"cpu": (3, 6), "cuda": (10, 50)}
 
+StartRetort = Callable[[Method, Workload], Contender]
+
 
 def teacher_and_student(text: str) -> list[str]:
     names = model_names(text)
@@ -38,6 +42,7 @@ def build_parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("methods", nargs="*", metavar="METHOD", help="files of configs/fashion_mnist/methods/; else all")
     add("--models", type=teacher_and_student, default="resnet56-resnet20", help="or resnet32x4-resnet8x4")
+    add("--precision", choices=("fp32", "bf16"), help="Retort's; else bf16 where the device has instructions for it")
     add("--batch-size", type=positive, default=64, help="samples in a step")
     add("--rounds", type=positive, default=3, help="times that each contender is measured")
     add("--warmup-steps", type=positive, help="untimed steps in a round; else 3, or 10 on a GPU")
@@ -63,11 +68,13 @@ def read_workload(given: argparse.Namespace) -> Workload:
     )
 
 
-def line_up(methods: list[Method], kd: Method, train: Path, workload: Workload, scratch: Path) -> dict[str, Contender]:
+def line_up(
+    methods: list[Method], kd: Method, retort: StartRetort, workload: Workload, scratch: Path
+) -> dict[str, Contender]:
     """Two methods share Retort's KD. It runs between them, and each one's torchdistill on its other side."""
 
     def contenders_of(method: Method) -> list[tuple[str, Contender]]:
-        own: list[tuple[str, Contender]] = [(f"retort-{method.name}", retort_step(train, method, workload))]
+        own: list[tuple[str, Contender]] = [(f"retort-{method.name}", retort(method, workload))]
         if method.name in RECIPES and method in methods:
             own.append((f"torchdistill-{method.name}", TorchdistillStep(method, workload, scratch)))
         return own
@@ -86,7 +93,9 @@ def table_row(name: str, milliseconds: dict[str, list[float]]) -> list[str]:
     ]
 
 
-def time_methods(methods: list[Method], kd: Method, train: Path, workload: Workload, rounds: int) -> list[list[str]]:
+def time_methods(
+    methods: list[Method], kd: Method, retort: StartRetort, workload: Workload, rounds: int
+) -> list[list[str]]:
     set_up_torch(workload)
     keep_freed_memory()
     rows = []
@@ -94,7 +103,7 @@ def time_methods(methods: list[Method], kd: Method, train: Path, workload: Workl
         unpack_for_torchvision(Path(scratch))
         for start in range(0, len(methods), 2):
             pair = methods[start : start + 2]
-            results = run_rounds(line_up(pair, kd, train, workload, Path(scratch)), rounds)
+            results = run_rounds(line_up(pair, kd, retort, workload, Path(scratch)), rounds)
             milliseconds = {
                 name: [1000 * workload.batch_size / each.samples_per_second for each in measurements]
                 for name, measurements in results.items()
@@ -111,8 +120,10 @@ def main() -> None:
         parser.error(f"--warmup-steps and --steps must fit in one epoch of {TRAIN_SAMPLES} samples")
     shipped = {name: method for name, method in find_methods(METHODS).items() if "student" in method.config["models"]}
     methods = choose(parser, shipped, given.methods)
+    precision = given.precision or fastest_precision(workload.device)
     try:
-        rows = time_methods(methods, shipped["kd"], program_path(given.train), workload, given.rounds)
+        retort = partial(retort_step, program_path(given.train), precision)
+        rows = time_methods(methods, shipped["kd"], retort, workload, given.rounds)
     except BenchmarkError as error:
         sys.exit(f"benchmark: {error}")
     print(
@@ -122,7 +133,7 @@ def main() -> None:
         "",
         *markdown_table(HEADER, rows),
         "",
-        f"Retort runs in {fastest_precision(workload.device)}, and torchdistill in fp32 with freed memory kept.",
+        f"Retort runs in {precision}, and torchdistill in fp32 with freed memory kept.",
         f"CPU: {cpu_description()}. Peers: {peer_versions()}.",
         sep="\n",
     )
