@@ -31,20 +31,17 @@ class AttentionFusion : public Layer {
     }
   }
 
-  // Where the sizes divide, broadcasting does the enlarging, and no joined or enlarged map is ever made.
+  // Each map has its half of the convolution, so that they need not be joined, and the deeper is still small.
   at::Tensor compute(const Tensors& inputs, const LayerCall& /*call*/) const override {
-    const at::IntArrayRef size = inputs[0].sizes().slice(2);
-    const bool divides = size[0] % inputs[1].size(2) == 0 && size[1] % inputs[1].size(3) == 0;
-    const at::Tensor coarse = divides ? inputs[1] : at::upsample_nearest2d(inputs[1], size);
-    const auto in_blocks = [&](const at::Tensor& map) {
-      return map.permute({0, 2, 3, 1}).unflatten(2, {coarse.size(3), -1}).unflatten(1, {coarse.size(2), -1});
+    const at::Tensor& own = inputs[0];
+    const at::Tensor& deeper = inputs[1];
+    const auto enlarged = [&](const at::Tensor& map) {
+      return at::upsample_nearest2d(map, own.sizes().slice(2));
     };
-    const at::Tensor own = in_blocks(inputs[0]);
-    const at::Tensor deeper = in_blocks(coarse);
-    const Tensors halves = weight_.flatten(1).chunk(2, 1);
-    const Tensors shares =
-        (at::linear(own, halves[0]) + at::linear(deeper, halves[1], bias_)).sigmoid().chunk(2, -1);
-    return at::addcmul(own * shares[0], deeper, shares[1]).flatten(3, 4).flatten(1, 2).permute({0, 3, 1, 2});
+    const Tensors halves = weight_.chunk(2, 1);
+    const at::Tensor scores = at::conv2d(own, halves[0]) + enlarged(at::conv2d(deeper, halves[1], bias_));
+    const Tensors shares = scores.sigmoid().chunk(2, 1);
+    return (own * shares[0]).addcmul_(enlarged(deeper), shares[1]);
   }
 
  private:
