@@ -27,14 +27,36 @@ void redraw(Model& model, RandomKey key, const Execution& execution) {
   execution.place(state);
 }
 
+bool is_redesigned(const StageConfig& config, const std::string& model) {
+  return !config.settings_of(model).redesign.sequential.empty();
+}
+
+void warn_of_doubtful_copy(const StageConfig& config, const std::string& model, bool source_has_weights) {
+  const CopyConfig& copy = *config.settings_of(model).copy_from;
+  const auto& [source, where] = copy.model;
+  if (!source_has_weights) {
+    log_warning(Mistake(where, fmt::format("{} has not been loaded or trained by then", source)).what());
+  }
+  if (copy.modules.empty() && is_redesigned(config, source) && !is_redesigned(config, model)) {
+    log_warning(
+        Mistake(where, fmt::format("{} gets the plain {}, without this stage's redesign", model, source))
+            .what());
+  }
+}
+
+void check_can_be_averaged(const StageConfig& config, const Located<std::string>& model) {
+  if (is_redesigned(config, model.value)) {
+    throw Mistake(model.where,
+                  fmt::format("{} is redesigned in this stage, and an average would be of the plain model",
+                              model.value));
+  }
+}
+
 }  // namespace
 
 StageStart::StageStart(const StageConfig& config, const Models& models, Provenance& provenance)
     : stage_(config.name) {
   const Provenance before = provenance;
-  const auto is_redesigned = [&](const std::string& model) {
-    return !config.settings_of(model).redesign.sequential.empty();
-  };
   for (const auto& [name, settings, where] : config.models) {
     Model& model = require_model(models, name, where);
     if (settings.reinitialize && as_opaque(*model.root) != nullptr) {
@@ -56,26 +78,13 @@ StageStart::StageStart(const StageConfig& config, const Models& models, Provenan
       const Located<std::string>& source = settings.copy_from->model;
       const Copy& copy =
           copies_.emplace_back(plan_copy(model, *settings.copy_from, models, before, provenance));
-      if (before.is_known && before.meaningful.members_among(copy.from).empty()) {
-        log_warning(
-            Mistake(source.where, fmt::format("{} has not been loaded or trained by then", source.value))
-                .what());
-      }
+      warn_of_doubtful_copy(config, name,
+                            !before.is_known || !before.meaningful.members_among(copy.from).empty());
       plan_.push_back(fmt::format("{} copies {} tensors from {}", name, copy.into.size(), source.value));
       sources_[name] = source.value;
-      if (settings.copy_from->modules.empty() && is_redesigned(source.value) && !is_redesigned(name)) {
-        log_warning(Mistake(source.where, fmt::format("{} gets the plain {}, without this stage's redesign",
-                                                      name, source.value))
-                        .what());
-      }
     }
     if (const std::optional<AverageConfig>& average = settings.average_of) {
-      if (is_redesigned(average->model.value)) {
-        throw Mistake(
-            average->model.where,
-            fmt::format("{} is redesigned in this stage, and an average would be of the plain model",
-                        average->model.value));
-      }
+      check_can_be_averaged(config, average->model);
       first_averages_.push_back(plan_copy(model, {average->model, {}}, models, before, provenance));
       averages_.push_back({&model, &require_model(models, average->model.value), *average});
       sources_[name] = average->model.value;
