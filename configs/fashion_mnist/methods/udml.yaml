@@ -11,4 +11,4 @@ stages:
     losses:
       labels: {input: [student, peer]}
       mutual: {type: symmetric_kl, input: student, target: peer, detach: false}
-      features: {type: mse, input: student.layer3, target: peer.layer3, detach: false}
+      features: {type: mse, input: student.layer3, target: peer.layer3, detach: false, weight: 0.1}
