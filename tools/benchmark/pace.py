@@ -18,6 +18,7 @@ def measure_pace(train: Path, method: Method, device: str, threads: int) -> floa
     overrides = {
         "device": device,
         "log_every": 1,
+        f"stages.{method.last_stage}.scheduler": None,  # Its warm-up may be longer than these steps.
         **method.shortened(method.last_stage, WARMUP_STEPS + TIMED_STEPS + TRAILING_STEPS),
         **{
             f"models.{name}.weights": "random" for name, run in method.loaded_runs.items() if not is_finished(Path(run))

@@ -49,7 +49,7 @@ class Method:
     @property
     def loaded_runs(self) -> dict[str, str]:
         """The run that each model's weights come from."""
-        return {name: model["weights"] for name, model in self.config["models"].items() if "weights" in model}
+        return {name: model["weights"] for name, model in self.config["models"].items() if model.get("weights")}
 
     def steps_before(self, stage: str) -> int:
         """In a shortened run."""
