@@ -1,4 +1,4 @@
-# Self-training straight on the target: as many rounds as gradual.yaml, all at 45 degrees.
+# Self-training straight on the target: as many rounds as gradual.yaml, all on its last dataset.
 extends: gradual.yaml
 output: runs/fashion_mnist/rotated/direct
 
