@@ -28,6 +28,9 @@ Batch batch_in_laps(const Dataset& dataset, std::span<const int64_t> places, Ran
   for (Lap& lap : laps) {
     lap.batch = dataset.batch(lap.samples, key.child(lap.number), c10::kCPU);
   }
+  if (laps.size() == 1) {
+    return laps.front().batch;
+  }
   const at::Tensor order =
       at::tensor(laps | std::views::transform(&Lap::rows) | std::views::join | std::ranges::to<std::vector>())
           .argsort();
@@ -38,7 +41,7 @@ Batch batch_in_laps(const Dataset& dataset, std::span<const int64_t> places, Ran
     for (const Lap& lap : laps) {
       parts.push_back(lap.batch.at(name));
     }
-    tensor = laps.size() > 1 ? at::cat(parts).index_select(0, order) : tensor;
+    tensor = at::cat(parts).index_select(0, order);
   }
   return batch;
 }

@@ -177,11 +177,15 @@ void pass_preprocessing_to_copies(ConfigNode& tree, const Checkpoint* resumed) {
   const auto has_any = [&](const ConfigNode& model) {
     return std::ranges::any_of(keys, [&](const char* key) { return model.find(key) != nullptr; });
   };
+  ConfigNode* models = tree.find("models");
+  if (models == nullptr || std::ranges::none_of(models->children, has_any)) {
+    return;
+  }
   const ConfigNode earlier = resumed != nullptr ? *resumed->config().find("models") : ConfigNode::map();
   for (const StageConfig& stage : read_experiment_config(tree).stages) {
     for (const auto& [name, settings, where] : stage.models) {
-      ConfigNode* copy = tree.find("models")->find(name);
-      const ConfigNode* original = tree.find("models")->find(original_of(settings));
+      ConfigNode* copy = models->find(name);
+      const ConfigNode* original = models->find(original_of(settings));
       if (copy == nullptr || original == nullptr || has_any(*copy) || !has_any(*original) ||
           (earlier.find(name) != nullptr && !has_any(*earlier.find(name)))) {
         continue;
@@ -192,7 +196,7 @@ void pass_preprocessing_to_copies(ConfigNode& tree, const Checkpoint* resumed) {
           completed.set(key, *value);
         }
       }
-      tree.find("models")->set(name, completed);
+      models->set(name, completed);
     }
   }
 }

@@ -26,13 +26,13 @@ void check_alike(const Dataset& labelled, const Dataset& unlabelled) {
   }
 }
 
-std::shared_ptr<Dataset> with_unlabelled(std::shared_ptr<Dataset> labelled, const Located<std::string>& name,
-                                         Datasets& datasets) {
+std::shared_ptr<Dataset> with_unlabelled(std::shared_ptr<Dataset> labelled,
+                                         std::shared_ptr<Dataset> unlabelled, const Location& where) {
   try {
-    check_alike(*labelled, *datasets.load_inputs(name));
-    return paired(std::move(labelled), datasets.load_inputs(name), kUnlabelled);
+    check_alike(*labelled, *unlabelled);
+    return paired(std::move(labelled), std::move(unlabelled), kUnlabelled);
   } catch (const Mistake& mistake) {
-    throw mistake.at(name.where);
+    throw mistake.at(where);
   }
 }
 
@@ -53,8 +53,9 @@ StageData stage_data(const StageConfig& config, Datasets& datasets, int64_t plan
   data.labelled = drawn;
   if (train.unlabelled) {
     data.unlabelled_name = train.unlabelled->value;
-    data.unlabelled = datasets.load_inputs(*train.unlabelled);
-    drawn = with_unlabelled(drawn, *train.unlabelled, datasets);
+    const std::shared_ptr<Dataset> unlabelled = datasets.load_inputs(*train.unlabelled);
+    data.unlabelled = unlabelled;
+    drawn = with_unlabelled(drawn, unlabelled, train.unlabelled->where);
   }
   data.dataset = with_mixing(drawn, count);
   data.batches_per_step = config.grad_accum_step;
